@@ -92,6 +92,11 @@ def mean_interval(
     return Estimate(mean, float(ends.min()), float(ends.max()))
 
 
+def exact_margin(size: float, level: float) -> float:
+    """The end of the exact binomial interval for an error rate, if ``size`` rows show none."""
+    return 1 - ((1 - level) / 2) ** (1 / size)
+
+
 def possible_risks(low: float, high: float, losses: Array) -> tuple[float, float]:
     """An interval cut off at 0 if no loss is negative, and at 1 if the losses count mistakes."""
     floor = 0.0 if losses.min() >= 0 else -np.inf

@@ -17,8 +17,9 @@ from shiftlearn._data import (
     in_model_order,
     pooled_class_codes,
 )
+from shiftlearn._data.models import layers
 from shiftlearn.concept.base import Repair, clearly_positive
-from shiftlearn.label.operating_point import class_weight, costs, layers
+from shiftlearn.label.operating_point import class_weight, costs
 from shiftlearn.label.posteriors import scale_and_offsets
 
 FLOOR = 1e-6  # forests give exact zeros, which have no logarithm

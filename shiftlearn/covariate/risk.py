@@ -6,7 +6,7 @@ import numpy as np
 
 from shiftlearn._data import Array, as_groups, as_vector, as_weights, check_range
 from shiftlearn._data.dependence import find_dependence
-from shiftlearn._data.resampling import mean_interval, possible_risks
+from shiftlearn._data.resampling import exact_margin, mean_interval, possible_risks
 from shiftlearn.covariate.weights import effective_sample_size
 
 
@@ -52,6 +52,6 @@ def weighted_risk(
     if np.isin(values, (0, 1)).all() and np.ptp(values[w > 0]) == 0:
         # There is no spread to go by, so take the exact binomial interval.
         size = effective_sample_size(w if groups is None else np.bincount(groups, w))
-        margin = 1 - ((1 - level) / 2) ** (1 / size)
+        margin = exact_margin(size, level)
         low, high = estimate - margin, estimate + margin
     return RiskEstimate(estimate, *possible_risks(low, high, values), effective_sample_size(w))

@@ -25,11 +25,12 @@ from shiftlearn._data import (
 )
 from shiftlearn._data.dependence import find_pair_dependence
 from shiftlearn._data.folds import make_folds
+from shiftlearn._data.models import THRESHOLDED, class_scores, layers
 from shiftlearn._data.wrappers import Wrapper, reading_target
 from shiftlearn.covariate.fitting import fit_weighted, weight_argument
-from shiftlearn.label.held_out import class_scores, held_out_scores
+from shiftlearn.label.held_out import held_out_scores
 from shiftlearn.label.moments import means_differ
-from shiftlearn.label.operating_point import THRESHOLDED, class_weight, costs, layers
+from shiftlearn.label.operating_point import class_weight, costs
 from shiftlearn.label.posteriors import Calibration, adjust_posteriors, calibrate
 from shiftlearn.label.prior import METHODS, PriorEstimate, estimate_prior
 from shiftlearn.label.safeguards import (

@@ -2,23 +2,11 @@
 
 from typing import Any
 
-import numpy as np
-from scipy.special import softmax
 from sklearn.base import clone
 
 from shiftlearn._data import Array, Table, take_rows
 from shiftlearn._data.folds import Folds, for_each_fold, in_row_order
-
-
-def class_scores(model: Any, X: Table) -> Array:
-    """Class probabilities, or the nearest thing to them that the model offers."""
-    if hasattr(model, "predict_proba"):
-        proba = model.predict_proba(X)
-        return proba / proba.sum(axis=1, keepdims=True)  # in float32, the sums can be far from 1
-    if hasattr(model, "decision_function"):
-        margins = model.decision_function(X)
-        return softmax(np.outer(margins, [0, 1]) if margins.ndim == 1 else margins, axis=1)
-    return 1.0 * (model.predict(X)[:, None] == model.classes_)
+from shiftlearn._data.models import class_scores
 
 
 def held_out_scores(

@@ -6,24 +6,9 @@ A threshold or class weights say what the user's mistakes cost. A shift does not
 from typing import Any
 
 import numpy as np
-from sklearn.frozen import FrozenEstimator
-from sklearn.model_selection import FixedThresholdClassifier, TunedThresholdClassifierCV
-from sklearn.pipeline import Pipeline
 
 from shiftlearn._data import Array
-
-THRESHOLDED = FixedThresholdClassifier, TunedThresholdClassifierCV
-
-
-def layers(model: Any) -> list[Any]:
-    """A model and those that it wraps, down to the one that computes the probabilities."""
-    if isinstance(model, Pipeline):
-        inner = model[-1]
-    elif isinstance(model, (FrozenEstimator, *THRESHOLDED)):
-        inner = vars(model).get("estimator_", model.estimator)
-    else:
-        inner = getattr(model, "best_estimator_", None)
-    return [model] if inner is None else [model, *layers(inner)]
+from shiftlearn._data.models import THRESHOLDED, layers
 
 
 def class_weight(model: Any) -> Any:

@@ -9,10 +9,10 @@ from sklearn.pipeline import Pipeline
 
 from shiftlearn._data import Array, Seed, Table, align
 from shiftlearn._data.dependence import PairDependence
+from shiftlearn._data.models import layers
 from shiftlearn.covariate.support import MIN_OVERLAP, overlap
 from shiftlearn.kernels import subsample
 from shiftlearn.label.assumption import label_shift_test
-from shiftlearn.label.operating_point import layers
 
 ALPHA = 0.01  # how often a test raises a false alarm
 MAX_ROWS, MAX_COLUMNS = 5000, 200  # more would slow the comparison and hardly sharpen it
