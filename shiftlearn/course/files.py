@@ -2,8 +2,9 @@
 
 import csv
 import io
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
+from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 from bs4 import UnicodeDammit
 
@@ -14,6 +15,17 @@ def decode(data: bytes) -> str:
 
 def as_csv(rows: Iterable[Iterable[str]]) -> str:
     csv.writer(file := io.StringIO()).writerows(rows)
+    return file.getvalue()
+
+
+def as_zip(files: dict[str, bytes], programs: Collection[str] = ()) -> bytes:
+    """A zip of files that anyone may read, and of which the ``programs`` may be run."""
+    with ZipFile(file := io.BytesIO(), "w") as archive:
+        for name, content in files.items():
+            entry = ZipInfo(name)
+            entry.create_system = 3  # Unix, so that the permissions count
+            entry.external_attr = (0o100755 if name in programs else 0o100644) << 16
+            archive.writestr(entry, content, ZIP_DEFLATED)
     return file.getvalue()
 
 

@@ -6,6 +6,7 @@ import nbformat
 
 from shiftlearn.course.assignments.frame import check_cell, setup_cell
 from shiftlearn.course.assignments.notebooks import apply, load_assignment, role, split_test
+from shiftlearn.course.files import save
 from shiftlearn.course.sandbox.rules import Names
 
 
@@ -36,7 +37,4 @@ def release(master: Path, exercises: Path) -> Path:
     copy = exercises / master.parent.name / master.name
     if copy.resolve() == master.resolve():
         raise ValueError(f"releasing into {exercises} would overwrite the masters")
-    content = student_copy(master)
-    copy.parent.mkdir(parents=True, exist_ok=True)
-    copy.write_bytes(content)
-    return copy
+    return save(copy, student_copy(master))

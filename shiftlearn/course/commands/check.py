@@ -30,7 +30,6 @@ def command(notebook: Path, exercises: Path | None) -> None:
     from shiftlearn.course.sandbox.processes import Launcher, Limits
 
     launcher = click.get_current_context().with_resource(closing(Launcher(False, Limits())))
-    launcher.head_start()
     from shiftlearn.course.assignments.editions import HOW_TO_UPDATE
     from shiftlearn.course.assignments.notebooks import load_assignments, read_notebook, recognise
     from shiftlearn.course.sandbox.marking import Marking

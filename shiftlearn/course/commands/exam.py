@@ -30,6 +30,7 @@ def command(
     """
     from shiftlearn.course.exams.printing import pages
     from shiftlearn.course.exams.selection import choose, in_chapters, load_bank, minutes_to_cover
+    from shiftlearn.course.files import save
 
     require_private(seed, out, solutions)
     bank = load_bank(solutions / "exams")
@@ -50,9 +51,8 @@ def command(
     files = {out / name: page for name, page in pages(paper, seed, minutes).items()}
     if any(path.exists() and path.read_text("utf-8") != page for path, page in files.items()):
         raise ValueError(f"{out} holds a different exam: remove it, or choose another --out")
-    out.mkdir(parents=True, exist_ok=True)
     for path, page in files.items():
-        path.write_text(page, "utf-8")
+        save(path, page)
 
     for number, entry in enumerate(paper, 1):
         click.echo(f"{number:2}. {entry.name} ({entry.kind}, {entry.minutes} minutes)")

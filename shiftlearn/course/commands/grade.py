@@ -64,7 +64,7 @@ def command(
 
     limits = Limits(timeout, memory)
     with open_download(submissions) as files, closing(Launcher(not unconfined, limits)) as launcher:
-        launcher.head_start()  # before the slow imports below
+        # These are slow to import, and meanwhile the launcher loads the workers' libraries.
         from shiftlearn.course.grading.roster import Roster
         from shiftlearn.course.grading.sitting import Sitting
 

@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from contextlib import suppress
 from importlib import metadata
 from pathlib import Path
-from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 from shiftlearn.course.assignments.release import student_copy
-from shiftlearn.course.material import PACKAGE
+from shiftlearn.course.files import as_zip, save
+from shiftlearn.course.material import PACKAGE, contents
 
 SCRIPTS = ("setup.sh", "run_autograder")
 
@@ -26,16 +26,8 @@ def write_archive(master: Path, seeds: dict[str, str], seconds: float, out: Path
     }
     for name in SCRIPTS:  # read as text, since a checkout on Windows may change the line ends
         files[name] = Path(__file__).with_name(name).read_text().encode()
-    for path in sorted(PACKAGE.rglob("*")):
-        inside = path.relative_to(PACKAGE)
-        if path.is_file() and not {"__pycache__", "material"} & set(inside.parts):
-            files[f"shiftlearn/{inside.as_posix()}"] = path.read_bytes()
-    with ZipFile(out, "w") as archive:
-        for name, content in files.items():
-            entry = ZipInfo(name)
-            entry.create_system = 3  # Unix, so that the permissions count
-            entry.external_attr = (0o100755 if name in SCRIPTS else 0o100644) << 16
-            archive.writestr(entry, content, ZIP_DEFLATED)
+    files |= {f"shiftlearn/{name}": data for name, data in contents(PACKAGE).items()}
+    save(out, as_zip(files, programs=SCRIPTS))
 
 
 def _requirements() -> Iterator[str]:

@@ -1,13 +1,11 @@
 """Write ``feedback.zip``, named so that Canvas or Moodle hands each file to its student."""
 
-import io
 import json
 import re
 import textwrap
 from pathlib import Path, PurePosixPath
-from zipfile import ZIP_DEFLATED, ZipFile
 
-from shiftlearn.course.files import save
+from shiftlearn.course.files import as_zip, save
 from shiftlearn.course.grading.enrolment import known_names
 from shiftlearn.course.grading.owners import MOODLE, canvas_name
 from shiftlearn.course.grading.term import Grade, Submission, Term, latest, number
@@ -15,23 +13,20 @@ from shiftlearn.course.grading.term import Grade, Submission, Term, latest, numb
 
 def write_feedback_zip(term: Term, marks: list[Submission], out: Path) -> list[str]:
     """Returns the students whose feedback cannot go back this way."""
-    file, left_out = io.BytesIO(), []
-    known = known_names(term, None)
-    with ZipFile(file, "w", ZIP_DEFLATED) as archive:
-        for work in marks:
-            # Canvas accepts only the name of the upload that it now holds.
-            handed_in = term.students[work.student].handed_in(work.assignment)
-            upload = latest([each for each in handed_in if each.source in ("canvas", "moodle")])
-            if (match := MOODLE.search(upload.file)) and match["id"]:
-                prefix = match[0].lstrip("/.~")  # Moodle skips a name that begins with . or ~
-                archive.write(out / work.page, f"{prefix}file_{work.assignment}-feedback.html")
-            elif upload.attachment and ".ipynb" in upload.name.lower():
-                # The student gets it under the name of their own upload, so it is a notebook.
-                name = for_canvas(upload.name, known)
-                archive.writestr(name, feedback_notebook(term, work).encode(errors="replace"))
-            else:
-                left_out.append(term.name(work.student))
-    save(out / "feedback.zip", file.getvalue())
+    files, left_out, known = {}, [], known_names(term, None)
+    for work in marks:
+        # Canvas accepts only the name of the upload that it now holds.
+        handed_in = term.students[work.student].handed_in(work.assignment)
+        upload = latest([each for each in handed_in if each.source in ("canvas", "moodle")])
+        if (match := MOODLE.search(upload.file)) and match["id"]:
+            prefix = match[0].lstrip("/.~")  # Moodle skips a name that begins with . or ~
+            files[f"{prefix}file_{work.assignment}-feedback.html"] = (out / work.page).read_bytes()
+        elif upload.attachment and ".ipynb" in upload.name.lower():
+            # The student gets it under the name of their own upload, so it is a notebook.
+            files[for_canvas(upload.name, known)] = feedback_notebook(term, work).encode()
+        else:
+            left_out.append(term.name(work.student))
+    save(out / "feedback.zip", as_zip(files))
     return left_out
 
 

@@ -17,6 +17,7 @@ from shiftlearn.course.files import as_csv, save
 from shiftlearn.course.grading.groups import lacks_groups
 from shiftlearn.course.grading.markup import render
 from shiftlearn.course.grading.term import Grade, Student, Submission, Term, number
+from shiftlearn.course.material import library_digest
 
 # One row of the term's table: a student, their work or why there is none, and their total.
 TermRow = tuple[Student, list[Submission | str], str]
@@ -50,10 +51,9 @@ def shown_score(work: Submission | str) -> str:
 
 def write_feedback(term: Term, marks: list[Submission], out: Path) -> None:
     """Each page ends with a digest of what it was made from, so that a run skips the unchanged."""
-    ours = sorted(p for p in Path(__file__).parent.rglob("*") if p.suffix in (".py", ".html"))
-    makers = hashlib.sha256(b"".join(path.read_bytes() for path in ours)).hexdigest()
+    library = library_digest()
     for work in marks:
-        about = term.name(work.student), term.titles[work.assignment], makers
+        about = term.name(work.student), term.titles[work.assignment], library
         stamp = f"<!-- {hashlib.sha256(ascii((work, about)).encode()).hexdigest()} -->"
         if not (path := out / work.page).exists() or not path.read_bytes().endswith(stamp.encode()):
             save(path, PAGES.get_template("feedback.html").render(term=term, work=work) + stamp)

@@ -1,8 +1,8 @@
 """Mark the submissions that count: run what is new or changed, and save each result at once."""
 
-import hashlib
 from collections.abc import Collection
 from contextlib import closing
+from hashlib import sha256
 
 from nbformat import NotebookNode, v4
 from tqdm import tqdm
@@ -13,7 +13,7 @@ from shiftlearn.course.grading.formgrader import graded_notebook, write_source
 from shiftlearn.course.grading.gradebook import Gradebook
 from shiftlearn.course.grading.project import Key, is_project
 from shiftlearn.course.grading.term import Submission
-from shiftlearn.course.material import PACKAGE
+from shiftlearn.course.material import library_digest
 from shiftlearn.course.sandbox.marking import Marking
 from shiftlearn.course.sandbox.processes import Launcher
 from shiftlearn.course.sandbox.results import Result
@@ -36,9 +36,10 @@ def grade_class(
     term, seed = book.term, book.term.settings.get("seed", "")
     unmarked = {s.assignment for s in term.counted() if not s.result and not s.unreadable}
     masters = {name: assignments[name] for name in sorted({*now, *unmarked} & set(assignments))}
-    library = [path.read_bytes() for path in sorted(PACKAGE.rglob("*.py"))]
-    settings = repr((seed, launcher.limits, launcher.confined)).encode()
-    current = {name: digest(m.path.read_bytes(), settings, *library) for name, m in masters.items()}
+    settings = repr((seed, launcher.limits, launcher.confined, library_digest())).encode()
+    current = {
+        name: sha256(m.path.read_bytes() + settings).hexdigest() for name, m in masters.items()
+    }
     keys = {name: Key(master) for name, master in masters.items() if is_project(master)}
     pending = [
         work
@@ -76,7 +77,3 @@ def grade_class(
             # A time-out may be the machine's fault, so it is tried again in the next run.
             book.save_marks(work, result, "" if result.timed_out else current[work.assignment])
     return len(pending)
-
-
-def digest(*parts: bytes) -> str:
-    return hashlib.sha256(b"\0".join(parts)).hexdigest()

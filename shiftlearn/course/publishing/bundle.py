@@ -5,12 +5,12 @@ import re
 from base64 import urlsafe_b64encode
 from importlib import metadata
 from pathlib import Path
-from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 import nbformat
 from jinja2 import Environment, PackageLoader
 
-from shiftlearn.course.material import PACKAGE
+from shiftlearn.course.files import as_zip, save
+from shiftlearn.course.material import PACKAGE, contents
 from shiftlearn.course.publishing.workspace import notebooks
 
 # What pyproject.toml adds to a wheel, beside the package. A test holds the two together.
@@ -23,26 +23,15 @@ def write_bundle(root: Path, out: Path, address: str = "") -> Path:
     """Write the material of ``root`` to ``out``, to be posted at ``address``. Gives the wheel."""
     made = list(notebooks(root, address))
     for _, place, notebook in made:
-        (out / place).parent.mkdir(parents=True, exist_ok=True)
-        nbformat.write(notebook, out / place)
+        save(out / place, f"{nbformat.writes(notebook)}\n")
     wheel = write_wheel(root, out)
     for earlier in set(out.glob("shiftlearn-*.whl")) - {wheel}:
         earlier.unlink()
     pages = Environment(loader=PackageLoader("shiftlearn.course.publishing"), autoescape=True)
     places = [place for _, place, _ in made]
     page = pages.get_template("bundle.html").render(wheel=wheel, places=places, address=address)
-    (out / "index.html").write_text(page, "utf-8")
+    save(out / "index.html", page)
     return wheel
-
-
-def _files(folder: Path, pattern: str, under: str) -> dict[str, bytes]:
-    """The matching files by their names in the wheel, without caches and editors' copies."""
-    names = (path.relative_to(folder).as_posix() for path in sorted(folder.glob(pattern)))
-    return {
-        f"{under}/{name}": (folder / name).read_bytes()
-        for name in names
-        if (folder / name).is_file() and not re.search(r"^material/|(^|/)(\.|__pycache__)", name)
-    }
 
 
 def write_wheel(root: Path, out: Path) -> Path:
@@ -50,9 +39,10 @@ def write_wheel(root: Path, out: Path) -> Path:
 
     The version ends in a digest of the contents, since pip skips a version that it already has.
     """
-    files = _files(PACKAGE, "**/*", "shiftlearn")
+    files = {f"shiftlearn/{name}": data for name, data in contents(PACKAGE).items()}
     for pattern in MATERIAL:
-        files |= _files(root, pattern, "shiftlearn/material")
+        for name, data in contents(root, pattern).items():
+            files[f"shiftlearn/material/{name}"] = data
     installed = metadata.distribution("shiftlearn")
     description = re.sub(r"(?m)^Version: .*", "Version: ?", installed.read_text("METADATA") or "")
     digest = hashlib.sha256((_record(files) + description).encode()).hexdigest()
@@ -68,12 +58,7 @@ def write_wheel(root: Path, out: Path) -> Path:
         f"{info}/WHEEL": WHEEL,
     }
     files[f"{info}/RECORD"] = f"{_record(files)}{info}/RECORD,,\n".encode()
-    with ZipFile(path := out / f"shiftlearn-{version}-py3-none-any.whl", "w") as wheel:
-        for name, content in files.items():
-            entry = ZipInfo(name)
-            entry.external_attr = 0o100644 << 16  # a plain file that anyone may read
-            wheel.writestr(entry, content, ZIP_DEFLATED)
-    return path
+    return save(out / f"shiftlearn-{version}-py3-none-any.whl", as_zip(files))
 
 
 def _record(files: dict[str, bytes]) -> str:

@@ -5,7 +5,6 @@ changes, and when it last gave a warning, which would otherwise vanish from the 
 The site and the PDF share one run.
 """
 
-import hashlib
 import logging
 from pathlib import Path
 from typing import Any
@@ -14,18 +13,7 @@ from sphinx.application import Sphinx
 from sphinx.environment import BuildEnvironment
 from sphinx.util.logging import WarningSuppressor
 
-from shiftlearn.course.material import PACKAGE
-
-
-def library_digest(package: Path = PACKAGE) -> str:
-    """A fingerprint of all the code and data that a chapter can import."""
-    digest = hashlib.sha256()
-    for path in sorted(package.rglob("*")):
-        if path.is_file() and not {"__pycache__", "material"} & set(
-            path.relative_to(package).parts
-        ):
-            digest.update(path.name.encode() + path.read_bytes())
-    return digest.hexdigest()
+from shiftlearn.course.material import library_digest
 
 
 def _suspects(app: Sphinx) -> Path:

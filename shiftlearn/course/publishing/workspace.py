@@ -15,6 +15,7 @@ from shiftlearn.course.assignments.corrections import carry_over
 from shiftlearn.course.assignments.editions import digests, issued, our_cells
 from shiftlearn.course.assignments.frame import setup_cell
 from shiftlearn.course.assignments.notebooks import load_assignment, master_paths, read_notebook
+from shiftlearn.course.files import save
 from shiftlearn.course.publishing.chapters import APPENDICES, chapter_notebook, notebook_name
 
 
@@ -35,7 +36,6 @@ def fill_workspace(root: Path, folder: Path) -> Iterator[tuple[str, str]]:
     """Bring ``folder`` up to date. Yields what became of each notebook, and any note on it."""
     for source, place, fresh in notebooks(root):
         path = folder / place
-        path.parent.mkdir(parents=True, exist_ok=True)
         if not path.exists() and (former := path.with_stem(source.stem)).is_file():
             former.rename(path)  # version 0.1.0 gave a chapter its assignment's name
         if path.exists():
@@ -65,9 +65,7 @@ def _update(path: Path, fresh: NotebookNode, source: Path) -> tuple[str, str]:
 
 
 def _write(notebook: NotebookNode, path: Path) -> None:
-    """Write a whole file or none, and tell Jupyter to trust its outputs, which are all ours."""
-    partial = path.with_suffix(".partial")
-    nbformat.write(notebook, partial)
-    partial.replace(path)
+    """Write a notebook, and tell Jupyter to trust its outputs, which are all ours."""
+    save(path, f"{nbformat.writes(notebook)}\n")
     with suppress(OSError), NotebookNotary() as notary:
         notary.sign(notebook)

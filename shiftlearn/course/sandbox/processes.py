@@ -26,7 +26,8 @@ class Limits:
 class Launcher:
     """Starts workers: by forking one that has its imports done, or afresh where that is unsafe.
 
-    With ``own_users``, which needs root, each confined worker runs as a user of its own.
+    The workers' libraries begin to load at once, so make a launcher before any slow import. With
+    ``own_users``, which needs root, each confined worker runs as a user of its own.
     """
 
     def __init__(
@@ -44,10 +45,6 @@ class Launcher:
         self.idle: list[tuple[Any, Worker]] = []  # examiners, each with what it was set up for
         self.starter = ForkServer() if fork else Spawner()
         threading.Thread(target=self._watch, daemon=True).start()
-
-    def head_start(self) -> None:
-        """Have the usual libraries loaded for the workers, while the grader loads its own."""
-        self.starter.head_start()
 
     def _watch(self) -> None:
         while not self.closed.wait(TICK):

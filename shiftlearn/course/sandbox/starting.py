@@ -17,7 +17,6 @@ INHERITED += ["LD_LIBRARY_PATH", "PYTHONPATH"]
 SETTINGS = {"MPLBACKEND": "agg", "PYTHONHASHSEED": "0", "JOBLIB_MULTIPROCESSING": "0"} | {
     f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL")
 }
-USUAL_IMPORTS = ["matplotlib.pyplot", "shiftlearn.datasets", "shiftlearn.plots"]
 
 
 class ForkServer:
@@ -33,9 +32,6 @@ class ForkServer:
                 pass_fds=[theirs.fileno()],
                 start_new_session=True,
             )
-
-    def head_start(self) -> None:
-        self.control.send(json.dumps(USUAL_IMPORTS).encode())
 
     def start(self, imports: list[str]) -> Worker:
         (their_requests, requests), (replies, their_replies) = os.pipe(), os.pipe()
@@ -57,11 +53,7 @@ class Spawner:
     """Starts Python afresh for each worker, where forking is unsafe: on macOS and Windows."""
 
     def __init__(self) -> None:
-        self.spare: list[Worker] = []
-
-    def head_start(self) -> None:
-        """Start one worker for a student's code and one for the tests, side by side."""
-        self.spare = [_spawn(*USUAL_IMPORTS), _spawn(*USUAL_IMPORTS)]
+        self.spare = [_spawn(), _spawn()]  # for a student's code and for the tests, side by side
 
     def start(self, imports: list[str]) -> Worker:
         return self.spare.pop() if self.spare else _spawn()
@@ -71,9 +63,9 @@ class Spawner:
             worker.close(with_children=True)
 
 
-def _spawn(*imports: str) -> Worker:
+def _spawn() -> Worker:
     pipe = subprocess.PIPE
-    process = psutil.Popen([*COMMAND, *imports], env=_environment(), stdin=pipe, stdout=pipe)
+    process = psutil.Popen(COMMAND, env=_environment(), stdin=pipe, stdout=pipe)
     return Worker(process, process.stdin, process.stdout)
 
 

@@ -1,8 +1,8 @@
 """The program of every process that the grader starts: an examiner, or a student's session.
 
 Given a socket, it imports the scientific libraries once and forks a copy of itself on request.
-That parent never sees a notebook, so a copy inherits nobody's answers and no test. Given names
-instead, it imports them while it waits to be set up.
+That parent never sees a notebook, so a copy inherits nobody's answers and no test. Without a
+socket, it is itself the worker, and talks over its standard input and output.
 """
 
 import gc
@@ -22,6 +22,9 @@ from shiftlearn.course.sandbox.examiner import Examiner
 from shiftlearn.course.sandbox.rules import Rules
 from shiftlearn.course.sandbox.session import Session
 
+# Every assignment imports these, so they are loaded before anyone asks.
+USUAL_IMPORTS = ["matplotlib.pyplot", "shiftlearn.datasets", "shiftlearn.plots"]
+
 
 @cache
 def preload(name: str) -> None:
@@ -29,12 +32,12 @@ def preload(name: str) -> None:
         dir(pkgutil.resolve_name(name))  # listing shiftlearn loads its parts
 
 
-def serve(requests: int, replies: int, *imports: str) -> None:
+def serve(requests: int, replies: int) -> None:
     """Set up as the first request says, then obey the others until they end."""
     nowhere = os.open(os.devnull, os.O_RDWR)
     for stream in range(3):
         os.dup2(nowhere, stream)
-    for name in imports:
+    for name in USUAL_IMPORTS:
         preload(name)
     if hasattr(os, "register_at_fork"):  # a child that held the pipe would hide this one's death
         os.register_at_fork(after_in_child=lambda: os.dup2(nowhere, replies))
@@ -76,19 +79,18 @@ def _set_up(
 
 
 def fork_on_request(control: socket.socket) -> None:
-    """Import the names in each request, and fork a server if a pair of pipes comes with it."""
+    """Import the names in each request, and fork a server on the pipes that come with it."""
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # the kernel reaps the copies
     gc.disable()  # imports make many objects and little garbage
+    for name in [*USUAL_IMPORTS, "landlock"]:
+        preload(name)
     with suppress(Exception):  # done once here, or else by each copy, which reports any error
-        preload("landlock")
         confinement.readable()
         confinement.system_call_filter()
     while (request := socket.recv_fds(control, 2**16, 2))[0]:
         names, pipes = json.loads(request[0]), request[1]
         for name in names:
             preload(name)
-        if not pipes:
-            continue
         gc.freeze()  # or the copy's collector would touch, and so duplicate, every page
         if not (pid := os.fork()):
             try:
@@ -103,10 +105,10 @@ def fork_on_request(control: socket.socket) -> None:
 
 
 if __name__ == "__main__":
-    if len(sys.argv) == 2 and sys.argv[1].isdigit():  # the number of a socket
+    if sys.argv[1:]:  # the number of a socket
         try:
             fork_on_request(socket.socket(fileno=int(sys.argv[1])))
         finally:
             os.killpg(0, signal.SIGKILL)  # however the grader ended, its workers end with it
     else:
-        serve(os.dup(0), os.dup(1), *sys.argv[1:])
+        serve(os.dup(0), os.dup(1))

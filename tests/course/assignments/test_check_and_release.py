@@ -110,7 +110,6 @@ def test_marking_without_fork_as_on_macos_and_windows(tiny, draft):
     draft.within_centre("print('noise')\nhoard = [b'x' * 10**7 for _ in range(20)]\nwhile True: 0")
     launcher = Launcher(confined=False, limits=Limits(megabytes=100), fork=False)
     with closing(launcher):
-        launcher.head_start()
         marks = Marking(launcher, tiny, read_notebook(draft.bytes())).result().marks
     assert [mark.message for mark in marks] == ["Your code ran out of memory.", ""]
 

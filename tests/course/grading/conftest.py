@@ -43,7 +43,7 @@ class Borrowed:
         self.launcher = launcher
 
     def __getattr__(self, name):
-        return (lambda: None) if name in ("close", "head_start") else getattr(self.launcher, name)
+        return (lambda: None) if name == "close" else getattr(self.launcher, name)
 
 
 @pytest.fixture
