@@ -20,6 +20,7 @@ from shiftlearn.kernels import blocks, subsample
 FIT_ROWS = 20_000  # of each sample; more would cost time and gain little
 FOLDS = 10  # if there are groups
 FLAT_PRIOR = 1e4  # the prior variance of an intercept
+MAX_VARIANCE = 25  # of a slope; where the samples separate, the update would raise it without end
 NEGLIGIBLE = 0.01  # a prior variance this small beside the sampling variance removes its feature
 TAILS = np.array([0.2, 0.12, 0.06, 0.02])  # the shares of rows beyond which log odds may level off
 LINEAR_PRIOR = 2.5  # the prior log odds that they do not, against each way in which they might
@@ -58,8 +59,8 @@ class DefaultClassifier:
 
         # The best of many sets of features has some evidence even if nothing has shifted. Where the
         # sets outnumber the rows, so has the best pair, and it would spoil the weights.
-        luck = 1 + np.log(len(sets)) * np.clip(len(sets) / len(y), 1, 2)
-        if log_bayes_factor(fit, y, variances, effect) < luck:
+        threshold = 1 + np.log(len(sets)) * np.clip(len(sets) / len(y), 1, 2)
+        if log_bayes_factor(fit, y, variances, effect) < threshold:
             self.coef_[0] = logit(y.mean())
             return np.full(len(y), self.coef_[0]), np.full(len(y), self.coef_[0])
 
@@ -138,6 +139,7 @@ def maximize_evidence(
             expected[kept] = (1 - shrinkage).clip(1e-12) / variances
             spread[kept] = expected[kept] * shrinkage
             tau *= sets @ observed / (sets @ expected + margins * np.sqrt(sets**2 @ spread**2))
+            tau = tau.clip(max=MAX_VARIANCE)
             variances = (intercept + tau @ sets)[kept]
             stays = variances * H.diagonal() > NEGLIGIBLE
             kept, used, variances = kept[stays], used[stays], variances[stays]

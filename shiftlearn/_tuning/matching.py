@@ -12,6 +12,8 @@ from shiftlearn.kernels import squared_distances
 
 BUMP_WIDTHS = (10, 2, 1, 0.7, 0.5, 0.35, 0.25, 0.1)  # as multiples of the median distance
 BUMP_FOLDS = 3
+SMALL_GAP = 0.05  # a squared gap below this costs under 5% of the effective size to close
+SMALL_NOISE = 0.03  # and if noise alone gives less than this, the moments are few for the rows
 MARGIN = 2  # in standard errors: a rough fit is often lucky on a few rows
 SMOOTHING = 0.1  # the share of 1 in a weight that is scored, so a row out of reach costs little
 
@@ -34,7 +36,7 @@ def is_costly_noise(gaps: Array, target_gaps: Array, samples: Samples) -> bool:
     """
     (n, k), m, gap = gaps.shape, len(samples.target), gaps.mean(axis=0)
     noise = samples.gap_variance()
-    if k * noise <= 0.03 or gap @ gap <= 0.05:
+    if k * noise <= SMALL_NOISE or gap @ gap <= SMALL_GAP:
         return False
     pooled = (n * np.eye(k) + m * target_gaps.T @ target_gaps / len(target_gaps)) / (n + m)
     pooled += np.outer(gap, gap) * n * m / (n + m) ** 2

@@ -12,8 +12,8 @@ from shiftlearn.kernels import KernelFeatures, candidate_bandwidths, squared_dis
 
 # How many standard errors a family of features must clear as a whole, and one column's alone.
 FAMILY_MARGIN, COLUMN_MARGIN = 4.0, 8.0
-LINEAR_DISCOUNT = 0.6  # the columns themselves need less, a straight line being the likeliest shape
 KERNEL_WIDTHS = (0.5, 0.2)  # as multiples of the median distance
+MAX_DEVIATIONS = 4  # columns are clipped here, so that no far row decides a slope
 
 
 class RatioFeatures:
@@ -52,16 +52,17 @@ class RatioFeatures:
             ranks[:, j] = below / (2 * len(known))
         k = np.arange(2, 2 + (np.clip(120 // max(d, 1), 3, 24) if d <= 60 else 0))  # frequencies
         cosines = np.cos(np.pi * (ranks[:, :, None] * k).astype(np.float32)).reshape(len(X), -1)
-        columns, values = X.clip(-4, 4), values.clip(-4, 4)  # no far row may decide a slope
+        columns, values = (x.clip(-MAX_DEVIATIONS, MAX_DEVIATIONS) for x in (X, values))
         left, right = np.triu_indices(d if d <= 12 else 0)
         one_a_column, joint = np.ones(1), np.ones(0)
-        families = [  # the factors give each feature a variance near 1
+        families = [
             (columns, one_a_column),
-            (1.3 * np.log(np.maximum(tails - self.least_, 0) + self.offset_), one_a_column),
-            (values**2 / 1.4, one_a_column),
-            (1.4 * cosines, (2 / k) ** 3),
-            (values[:, left] * values[:, right] / np.where(left == right, 1.4, 1), joint),
+            (np.log(np.maximum(tails - self.least_, 0) + self.offset_), one_a_column),
+            (values**2, one_a_column),
+            (cosines, (2 / k) ** 3),  # a smooth curve has little of the high frequencies
+            (values[:, left] * values[:, right], joint),
         ]
+        # These features are small. The factors start them level with the others in the search.
         families += [(3 * kernel.transform(X), joint) for kernel in self.kernels_]
         for centers, spread in self.clusters_:
             families += [(2 * softmax(-squared_distances(X, centers) / spread, axis=1), joint)]
@@ -79,14 +80,13 @@ class RatioFeatures:
         Each family is a set, and so are the features that it makes of any one column.
         """
         parts, margins = [], []
-        for number, (family, profile) in enumerate(self._families(self.sorted_[:1])):
+        for family, profile in self._families(self.sorted_[:1]):
             width = family.shape[1]
             count = width // len(profile) if len(profile) else 1  # of columns behind the family
             whole = np.tile(profile, count) if len(profile) else np.ones(width)
             each = np.kron(np.eye(count), profile) if count > 1 else np.empty((0, width))
             parts.append(np.vstack([whole, each]))
-            discount = LINEAR_DISCOUNT if number == 0 else 1
-            margins += [discount * FAMILY_MARGIN] + [discount * COLUMN_MARGIN] * len(each)
+            margins += [FAMILY_MARGIN] + [COLUMN_MARGIN] * len(each)
         return np.pad(block_diag(*parts), [(0, 0), (1, 0)]), np.array(margins)
 
 

@@ -103,6 +103,20 @@ def test_a_strong_shift_is_found_from_thirty_target_rows(columns, shift, scale):
     assert np.median(ratio.target_log_ratio_) == pytest.approx(truth, abs=2)
 
 
+@pytest.mark.parametrize("rows", [10, 30])
+def test_samples_that_nearly_separate_never_get_equal_weights(rows):
+    for seed in range(100, 120):
+        pair = make_gaussian_shift(1000, rows, 1, 3, 0.3, seed)
+        ratio = ClassifierRatio(check_overlap=False).fit(pair.X_source, pair.X_target)
+        assert np.median(ratio.target_log_ratio_) > 2  # the truth is near 6
+
+
+def test_noise_in_a_wide_table_seldom_spoils_the_weights():
+    draws = np.random.default_rng(1).normal(size=(30, 2, 100, 500))
+    weights = [ClassifierRatio().fit(X, Z, "independent").weights_ for X, Z in draws]
+    assert sum(w.sum() ** 2 / (w @ w) < 90 for w in weights) <= 2
+
+
 def test_the_plain_function_corrects_the_odds_for_the_sizes():
     shift = make_gaussian_shift(6000, 1500, shift=0.8)
     log_w, _ = classifier_log_ratio(
