@@ -21,6 +21,10 @@ from shiftlearn._data.types import Array, Table
 
 INDEPENDENT = "independent"
 LEVEL = 0.002  # about how often independent rows are taken for runs
+STEPPED = (
+    "Values step or drift along the table, which was taken for the order of sorting. If the rows "
+    "come in a few large groups, such as sites or batches, pass groups=."
+)
 
 
 class Dependence(NamedTuple):
@@ -83,7 +87,9 @@ def find_pair_dependence(
     else:
         sides = group_pair(groups, X_source, X_target)
         n, (codes, note) = len(sides[0]), _given(np.concatenate(sides))
-    return PairDependence() if codes is None else PairDependence(codes[:n], codes[n:], note)
+    return (
+        PairDependence(note=note) if codes is None else PairDependence(codes[:n], codes[n:], note)
+    )
 
 
 def _declared_independent(groups: Any) -> bool:
@@ -128,7 +134,7 @@ def _shown(
             values, times = np.vstack([values, _as_floats(y)]), times + [False] * y.shape[1]
         samples.append(values if kept.all() else values[:, kept])
         is_time.append(np.array(times))
-    starts, length = find_blocks(samples, is_time, level)
+    starts, length, stepped = find_blocks(samples, is_time, level)
 
     findings, codes = [], rows.copy()
     if copies := np.count_nonzero(first != rows):
@@ -137,12 +143,10 @@ def _shown(
         findings.append(f"neighbouring rows are alike, and stay in blocks of about {length:,}")
         codes[first == rows] = np.cumsum(starts)
     if not findings:
-        return Dependence()
+        return Dependence(None, STEPPED * stepped)
     codes = pd.factorize(codes[first])[0]
-    found = "; ".join(findings)
-    return Dependence(
-        codes, f"The {len(rows):,} rows count as {codes.max() + 1:,} groups: {found}."
-    )
+    note = f"The {len(rows):,} rows count as {codes.max() + 1:,} groups: {'; '.join(findings)}."
+    return Dependence(codes, f"{note} {STEPPED}" if stepped else note)
 
 
 def _numbers_rows(column: pd.Series) -> bool:

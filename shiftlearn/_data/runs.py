@@ -5,6 +5,7 @@ keys and lie in the same short window, where independent rows are in random orde
 """
 
 from functools import reduce
+from typing import NamedTuple
 
 import numpy as np
 from scipy import fft, special
@@ -15,7 +16,9 @@ EXAMINED = 20_000  # rows at most, from the middle of the table
 WINDOWS, SHORTEST_WINDOW = 12, 25
 FEWEST_WINDOWS, ROOMY_WINDOW = 5, 75  # for small tables: a short window hides part of a cluster
 LONG_STRETCH = 50  # rows of one value, on average, that make a column a sort key
-FAINT = 0.02  # a smaller correlation between neighbours moves no p-value that one would see
+MIN_CORRELATION = (
+    0.02  # a smaller correlation between neighbours moves no p-value that one would see
+)
 LAGS = 5  # a row is compared with the one before, and with five, which shows weak clusters
 BLOCK = 8  # correlation times in a block, so that its ends hide about 6% of the variance
 SHORTEST_BLOCK = 2.5  # correlation times, whose ends hide about 20%
@@ -34,8 +37,20 @@ def correlation_time(values: Array) -> float:
     return max(2 * positive.sum() - 1, (1 + rho[1]) / (1 - rho[1]), 1.0)
 
 
-def find_blocks(samples: list[Array], is_time: list[Array], level: float) -> tuple[Array, int]:
-    """Mark the rows that start a block, and give the blocks' length, which is 0 without runs.
+class Blocks(NamedTuple):
+    """The rows that start a block, and the blocks' length, which is 0 without runs.
+
+    ``stepped`` says that there are no runs, but a few steps or a trend. A table that was sorted by
+    something that it lacks has those, and so has one of a few large groups.
+    """
+
+    starts: Array
+    length: int
+    stepped: bool = False
+
+
+def find_blocks(samples: list[Array], is_time: list[Array], level: float) -> Blocks:
+    """Cut the samples into blocks, if any of them has runs.
 
     A sample has one array row for each of its columns. All samples get blocks of one length, so
     that blocks can be exchanged. Independent rows are taken for runs at about the rate ``level``.
@@ -54,9 +69,18 @@ def find_blocks(samples: list[Array], is_time: list[Array], level: float) -> tup
         steps = (np.diff(_ranks(columns[j]), prepend=0) ** 2 for j in running)
         jumps.append(sum(steps, np.zeros(columns.shape[1])))
     if not time:
-        return np.array([]), 0
+        return Blocks(np.array([]), 0, any(_is_stepped(ranks) for ranks, _ in examined))
     length = _block_length(time, np.array([max(len(side), 1) for side in jumps]))
-    return np.concatenate([_cut_into_blocks(side, length) for side in jumps]), length
+    return Blocks(np.concatenate([_cut_into_blocks(side, length) for side in jumps]), length)
+
+
+def _is_stepped(ranks: Array) -> bool:
+    """Whether neighbours are alike in any column, beyond all doubt and enough to matter."""
+    products = ranks[:, 1:] * ranks[:, :-1]
+    least = np.maximum(
+        5 * np.linalg.norm(products, axis=1), MIN_CORRELATION * np.vecdot(ranks, ranks)
+    )
+    return bool(np.any(products.sum(axis=1) > least + 1e-9))
 
 
 def _block_length(time: float, sizes: Array) -> int:
@@ -157,13 +181,13 @@ def _running(ranks: Array, new_key: Array, z: Array, level: float) -> Array:
     # lies mostly between the windows, and the typical short window shows none of it.
     local, products = _within_windows(ranks, new_key, _window(n), 1)
     covariance, overall = products[0].sum(axis=1), np.vecdot(ranks[:, 1:], ranks[:, :-1])
-    fades = covariance > np.maximum(0.5 * overall, FAINT * np.vecdot(local, local))
+    fades = covariance > np.maximum(0.5 * overall, MIN_CORRELATION * np.vecdot(local, local))
     fades &= covariance[clear].sum() > 0.5 * overall[clear].sum()
     size = max(n // (4 * WINDOWS), SHORTEST_WINDOW)
     local, products = _within_windows(ranks, new_key, size, 1)
     sums = np.add.reduceat([products[0], local**2], np.arange(0, n, size), axis=2)
     typical = np.median(sums[0] / (sums[1] + 1e-9), axis=1)
-    return np.flatnonzero(clear & (fades | (typical > FAINT + 5 / np.sqrt(n))))
+    return np.flatnonzero(clear & (fades | (typical > MIN_CORRELATION + 5 / np.sqrt(n))))
 
 
 def _within_windows(

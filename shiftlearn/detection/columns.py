@@ -118,8 +118,10 @@ def _compare_counts(
     gaps = np.abs(shares[0] - shares[1])
     at = gaps.round(12).argmax()
     # With many categories, luck alone gives a large total variation, so its mean is discounted.
-    luck = np.sqrt(totals * (n + m - totals) / (2 * np.pi * n * m * (n + m))).sum().clip(max=0.99)
-    distance = max(gaps[at], (gaps.sum() / 2 - luck) / (1 - luck))
+    null_mean = (
+        np.sqrt(totals * (n + m - totals) / (2 * np.pi * n * m * (n + m))).sum().clip(max=0.99)
+    )
+    distance = max(gaps[at], (gaps.sum() / 2 - null_mean) / (1 - null_mean))
     pvalues = _count_pvalues(counts, grouping.design_effects(*sides), grouping)
     return [Change(distance, names[at], shares[0, at], shares[1, at], p) for p in pvalues]
 

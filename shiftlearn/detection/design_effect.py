@@ -35,8 +35,8 @@ class Grouping:
         sample can show its ρ, it is taken to be 1.
         """
         rho = np.array([_correlation(source, self.source), _correlation(target, self.target)])
-        doubtful = np.isnan(rho) | (self.counts < FEWEST_GROUPS)[:, None]
-        rho = np.nan_to_num(np.where(doubtful, np.fmax(*rho), rho), nan=1).clip(0, 1)
+        unreliable = np.isnan(rho) | (self.counts < FEWEST_GROUPS)[:, None]
+        rho = np.nan_to_num(np.where(unreliable, np.fmax(*rho), rho), nan=1).clip(0, 1)
         return 1 + (self.sizes[:, None] - 1) * rho
 
     def student(self, pvalue: float) -> float:
@@ -53,7 +53,7 @@ def find_grouping(X_source: Table, X_target: Table, groups: Any) -> Grouping:
     found = find_pair_dependence(X_source, X_target, groups=groups, level=SEARCH_LEVEL)
     if found.source is None or found.target is None:
         n, m = row_count(X_source), row_count(X_target)
-        return Grouping(np.arange(n), n + np.arange(m))
+        return Grouping(np.arange(n), n + np.arange(m), found.note)
     return Grouping(found.source, found.target, found.note)
 
 

@@ -22,7 +22,7 @@ class ShiftTestResult:
       of the ``target`` that lies there;
     - ``pvalue``, ``adjusted`` (by Holm's method) and ``shifted`` (``adjusted`` ≤ ``alpha``).
 
-    ``dependence`` says which rows were not taken as independent, and is empty if all were.
+    ``dependence`` says which rows were not taken as independent, or may not be. Else it is empty.
 
     >>> from shiftlearn import feature_test
     >>> print(feature_test({"pet": ["cat"] * 30 + ["dog"] * 10}, {"pet": ["dog"] * 40}))

@@ -69,13 +69,13 @@ def find_signals(encoder: Encoder, reference: Array, spreads: bool) -> list[Sign
     return signals
 
 
-def beyond_limit(values: Array, reference: Array, chance: float, sign: int) -> Array:
+def beyond_limit(values: Array, reference: Array, alpha: float, sign: int) -> Array:
     """How many times as far out as the control limit the last `IN_A_ROW` values all lie.
 
     A rank cannot tell a value just beyond the reference from one a thousand times further, so
     this looks at the distance from the median. If large distances have a power law's tail, with
     Hill's estimate γ, a stream as long as the reference passes its record by a factor of
-    chance^(−γ) with about that ``chance``. The limit is never under twice the record, and it
+    α^(−γ) with a probability of about α. The limit is never under twice the record, and it
     recedes as the stream grows longer, so that the chances have a finite sum.
     """
     median = np.median(reference)
@@ -88,7 +88,7 @@ def beyond_limit(values: Array, reference: Array, chance: float, sign: int) -> A
         return np.zeros(len(values))
     gamma = np.log(tail[:-1] / tail[-1]).mean()
     length = 1 + np.arange(len(values)) / len(reference)
-    limit = far[0] * max(2, chance**-gamma) * length ** (2 * gamma)
+    limit = far[0] * max(2, alpha**-gamma) * length ** (2 * gamma)
     multiples = np.append(np.zeros(IN_A_ROW - 1), sign * (values - median) / limit)
     return sliding_window_view(multiples, IN_A_ROW).min(axis=1)
 

@@ -11,8 +11,8 @@ from shiftlearn._data.runs import correlation_time
 
 FEWEST_SPELLS = 4  # a reference with fewer independent stretches cannot show what is normal
 STRETCHES = 6  # a reference is cut into so many to see how far its level wanders
-LUCK = 7  # independent values seldom have a correlation time above 1 + LUCK / √n
-SLIGHT = 0.1  # a correlation between the means of neighbouring blocks that does no harm
+NULL_MARGIN = 7  # independent values seldom have a correlation time above 1 + NULL_MARGIN / √n
+MAX_CORRELATION = 0.1  # a correlation between the means of neighbouring blocks that does no harm
 FEWEST_BLOCKS = 16  # fewer cannot show that correlation
 UNEVEN = 2.5  # standard errors by which the spread must follow the level
 
@@ -26,7 +26,7 @@ def normal_scores(values: Array, reference: Array) -> Array:
 
 def has_spells(scores: Array) -> bool:
     """Whether the values, or their sizes, are more autocorrelated than luck would make them."""
-    return _beyond_luck(scores) or _beyond_luck(np.abs(scores))
+    return _is_autocorrelated(scores) or _is_autocorrelated(np.abs(scores))
 
 
 def is_uneven(values: Array) -> bool:
@@ -37,13 +37,13 @@ def is_uneven(values: Array) -> bool:
     pairs = block_means(values, 2), np.abs(values[1::2] - values[:-1:2])
     level, spread = (normal_scores(series, series) for series in pairs)
     covariances = np.cov([spread, level, np.abs(level)])
-    luck = np.sqrt(covariances[0, 0] * covariances.diagonal()[1:] / len(level))
-    follows = np.any(np.abs(covariances[0, 1:]) > UNEVEN * luck)
+    standard_errors = np.sqrt(covariances[0, 0] * covariances.diagonal()[1:] / len(level))
+    follows = np.any(np.abs(covariances[0, 1:]) > UNEVEN * standard_errors)
     return bool(follows) and has_spells(normal_scores(values, values))
 
 
-def _beyond_luck(scores: Array, times: float = 1) -> bool:
-    return correlation_time(scores) > 1 + times * LUCK / np.sqrt(len(scores))
+def _is_autocorrelated(scores: Array, times: float = 1) -> bool:
+    return correlation_time(scores) > 1 + times * NULL_MARGIN / np.sqrt(len(scores))
 
 
 def cautious_time(scores: Array) -> float:
@@ -57,10 +57,10 @@ def block_size(scores: Array) -> int:
     if not has_spells(scores):
         return 1
     block = int(np.ceil(1.5 * max(correlation_time(scores), correlation_time(np.abs(scores)))))
-    certain = _beyond_luck(scores, 2)  # or else luck would often lengthen the blocks further
+    certain = _is_autocorrelated(scores, 2)  # or else luck would often lengthen the blocks further
     while certain and block <= len(scores) / FEWEST_BLOCKS:
         means = block_means(scores, block) - scores.mean()
-        if means[1:] @ means[:-1] <= SLIGHT * means @ means:
+        if means[1:] @ means[:-1] <= MAX_CORRELATION * means @ means:
             break
         block *= 2
     return block

@@ -97,8 +97,8 @@ class Monitor(BaseEstimator):
         signal = self.signals_[j]
         beyond = np.zeros(len(values))
         if self._has_limits() and signal.is_quantity:
-            chance = LIMIT_SHARE * self.false_alarm / sum(s.is_quantity for s in self.signals_)
-            beyond = beyond_limit(values, self.reference_[j], chance, sign)
+            alpha = LIMIT_SHARE * self.false_alarm / sum(s.is_quantity for s in self.signals_)
+            beyond = beyond_limit(values, self.reference_[j], alpha, sign)
         elif self._has_limits() and signal.is_spread and sign < 0:
             beyond = stuck_beyond_limit(values, self.reference_[j])
         return np.maximum(

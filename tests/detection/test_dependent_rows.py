@@ -77,6 +77,14 @@ def test_independent_rows_lose_no_power_sorted_or_not(test):
         assert default.dependence == ""
 
 
+@pytest.mark.parametrize("count, size", [(4, 100), (8, 50), (8, 200), (16, 50)])
+def test_a_few_large_clusters_are_allowed_for_or_the_groups_are_asked_for(count, size):
+    rng = np.random.default_rng(0)
+    for _ in range(20):
+        result = feature_test(clusters(rng, count, size), clusters(rng, count, size))
+        assert "rows count as" in result.dependence or "pass groups=" in result.dependence
+
+
 def test_doubled_rows_count_once():
     rng = np.random.default_rng(0)
     source, target = (
