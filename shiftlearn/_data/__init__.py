@@ -8,6 +8,7 @@ from shiftlearn._data.labels import (
     class_codes,
     group_pair,
     pooled_class_codes,
+    source_groups,
 )
 from shiftlearn._data.numbers import as_numbers, as_vector, as_weights
 from shiftlearn._data.settings import Seed, check_count, check_range, integer_seed

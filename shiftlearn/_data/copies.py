@@ -5,7 +5,9 @@ import pandas as pd
 
 from shiftlearn._data.types import Array
 
-FEW = 0.02  # a smaller share of repeats moves no p-value and no held-out error that one would see
+MIN_SHARE = (
+    0.02  # a smaller share of repeats moves no p-value and no held-out error that one would see
+)
 BEYOND_CHANCE = 5  # correlated columns tie a few times as often as independent ones would
 DETAILED = 100  # with fewer distinct rows, each often repeated, the rows may be categories
 WIDE = 20  # but a row of so many graded columns is a measurement, such as a picture
@@ -18,12 +20,12 @@ def first_copies(columns: Array) -> Array | None:
     the distribution. Its occurrences are independent draws, so each keeps its own position.
     """
     n = columns.shape[1]
-    if len(pd.unique(columns[0])) > (1 - FEW) * n:
+    if len(pd.unique(columns[0])) > (1 - MIN_SHARE) * n:
         return None
     codes = pd.factorize(sum(_hash(column, j) for j, column in enumerate(columns)))[0]
     counts = np.bincount(codes)
     ordinary = counts <= max(10 * np.median(counts), np.sqrt(n))
-    if (counts[ordinary] - 1).sum() < FEW * n:
+    if (counts[ordinary] - 1).sum() < MIN_SHARE * n:
         return None
     columns, counts = columns[:, ordinary[codes]], counts[ordinary]
     if not (_detailed(columns, len(counts)) and (_too_regular(counts) or _too_many(columns))):

@@ -17,7 +17,7 @@ from shiftlearn._data.tables import align, as_table, match_columns
 from shiftlearn._data.text import TextMeasures, holds_codes, is_identifier
 from shiftlearn._data.types import Array, Table
 
-WILD = 20  # a value so many times further out than the ordinary ones is a code or a slip
+OUTLIER_GAP = 20  # a value so many times further out than all the others is a code or a slip
 
 
 class Scale(NamedTuple):
@@ -37,9 +37,9 @@ class Scale(NamedTuple):
 class Encoder:
     """Encode source and target alike, from the pooled rows and without regard to their origin.
 
-    A quantity is standardised; its blanks get the median and an indicator of their own. Wild
-    values, such as 999999 for "unknown", are first pulled in to `ordinary_range`, or they would
-    squeeze all the others into a point; ``keep_wild`` or ``standardize=False`` leaves them.
+    A quantity is standardised; its blanks get the median and an indicator of their own. Gross
+    outliers, such as 999999 for "unknown", are first pulled in to `ordinary_range`, or they would
+    squeeze all the others into a point; ``keep_outliers`` or ``standardize=False`` leaves them.
     Any other column gets one indicator for each common category, a blank being a category. Free
     text also gets its `TextMeasures`, and so do identifiers if ``identifiers`` is set: a test must
     see them, but they are of no use to a model. Constant outputs are dropped, unless
@@ -50,7 +50,7 @@ class Encoder:
     """
 
     standardize: bool = True
-    keep_wild: bool = False
+    keep_outliers: bool = False
     identifiers: bool = False
     keep_constant: bool = False
 
@@ -120,7 +120,7 @@ class Encoder:
             return Scale(seen[0]) if self.keep_constant and len(seen) else None
         if not self.standardize:
             return Scale(np.median(seen))
-        limits = (-np.inf, np.inf) if self.keep_wild else ordinary_range(seen)
+        limits = (-np.inf, np.inf) if self.keep_outliers else ordinary_range(seen)
         seen = seen.clip(*limits)
         return Scale(np.median(seen), limits, seen.mean(), seen.std())
 
@@ -128,14 +128,14 @@ class Encoder:
 def ordinary_range(ordered: Array) -> tuple[float, float]:
     """Limits just outside a sorted column's ordinary values, if a few others lie far beyond.
 
-    It takes a gap to make a value wild, so a long tail is left as it is.
+    It takes a gap to make an outlier, so a long tail is left as it is.
     """
     distinct = ordered[np.append(True, ordered[1:] > ordered[:-1])]
     if len(distinct) < 5:
         return -np.inf, np.inf
     middle = distinct[len(distinct) // 2]
     outer = np.sort(np.abs(distinct - middle))[int(0.8 * (len(distinct) - 1)) :]
-    gaps = outer[1:] > WILD * outer[:-1]
+    gaps = outer[1:] > OUTLIER_GAP * outer[:-1]
     reach = 1.1 * outer[gaps.argmax()] if gaps.any() else np.inf
     return middle - reach, middle + reach
 

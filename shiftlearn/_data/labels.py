@@ -79,6 +79,11 @@ def as_groups(groups: Any, rows: Table, name: str = "groups") -> Array:
     return pd.factorize(as_labels(groups, name, rows))[0]
 
 
+def source_groups(groups: Any) -> Any:
+    """The source's part of a ``groups`` argument, which may be a pair."""
+    return groups[0] if isinstance(groups, tuple | list) and len(groups) == 2 else groups
+
+
 def group_pair(groups: Any, X_source: Table, X_target: Table) -> tuple[Array, Array]:
     """``groups=(source_groups, target_groups)`` as numbers. A label on both sides is one group."""
     if not isinstance(groups, tuple | list) or len(groups) != 2:

@@ -24,9 +24,9 @@ def self_train(model: Any, batches: Iterable[Table], keep: float = 0.9) -> Any:
         guesses = model.predict(X)
         if len(np.unique(guesses)) < 2:
             raise ValueError("the model puts a whole batch in one class")
-        doubt = pd.Series(1 - model.predict_proba(X).max(axis=1))
-        limit = doubt.groupby(guesses).transform("quantile", keep)
-        sure = (doubt <= limit).to_numpy()
+        uncertainty = pd.Series(1 - model.predict_proba(X).max(axis=1))
+        limit = uncertainty.groupby(guesses).transform("quantile", keep)
+        sure = (uncertainty <= limit).to_numpy()
         model = clone(model).fit(take_rows(X, sure), guesses[sure])
     return model
 

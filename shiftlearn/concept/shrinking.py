@@ -58,7 +58,7 @@ class ShrunkRegressor(RegressorMixin, Repair):
         if isinstance(self.penalty, str) and self.penalty != "auto":
             raise ValueError(f"penalty must be a number or 'auto', not {self.penalty!r}")
         old, y = self._old_and_new(X, y)
-        self.encoder_ = Encoder(keep_wild=True).fit(X)
+        self.encoder_ = Encoder(keep_outliers=True).fit(X)
         penalties = PENALTIES if self.penalty == "auto" else [self.penalty]
         groups = self._groups(X, old, y, groups).as_argument
         fit = shrink_to_old(self.encoder_.transform(X), y, old, penalties, groups)

@@ -16,7 +16,7 @@ from shiftlearn.covariate.support import LOG_LIMIT, WeightEstimator
 from shiftlearn.kernels import mean_of, subsample
 
 MAX_MOMENTS = 2000
-TINY = 1e-8  # a penalty just large enough to keep θ finite when a weight must be 0
+LEAST_PENALTY = 1e-8  # just large enough to keep θ finite when a weight must be 0
 
 
 def tilt(gaps: Array, penalty: float) -> Array:
@@ -70,7 +70,7 @@ class MomentMatching(WeightEstimator):
         """``groups`` is (source_groups, target_groups), as in `overlap`."""
         check_count("order", self.order)
         penalty = candidate_penalties(self.penalty, np.zeros(1))[0]
-        samples = self._read(X_source, X_target, groups, keep_wild=True)
+        samples = self._read(X_source, X_target, groups, keep_outliers=True)
         if (count := comb(self.encoder_.numeric_.sum() + self.order, self.order)) > MAX_MOMENTS:
             raise ValueError(
                 f"order {self.order} makes {count - 1:,} moments and the limit is {MAX_MOMENTS:,}; "
@@ -95,7 +95,7 @@ class MomentMatching(WeightEstimator):
         if penalty > 0:
             return tilt(gaps, penalty)
         with suppress(ConvergenceError):
-            theta = tilt(gaps, TINY)
+            theta = tilt(gaps, LEAST_PENALTY)
             if mismatch(gaps, theta) < 1e-4:
                 return theta
         problem = f"no weights give the source the target's moments of order {self.order}"

@@ -70,6 +70,19 @@ def read_samples(
     return samples, float(min(shares)), list(apart)
 
 
+def require_overlap(share: float, apart: list[Any]) -> None:
+    """Refuse a target that lies outside the source, and name the columns that set it ``apart``."""
+    if share < MIN_OVERLAP:
+        where = f" (see columns {apart})" if apart else ""
+        raise ValueError(
+            f"too little overlap: {1 - share:.0%} of the target lies outside the source{where}, "
+            "and no weights can make up for rows that are not there. Drop any column that only "
+            "marks the sample (a date, an ID), label some target rows, or use "
+            "RobustBiasAwareClassifier or RobustBiasAwareRegressor. To study the failure, pass "
+            "check_overlap=False"
+        )
+
+
 class WeightEstimator(BaseEstimator):
     """An estimator whose ``fit(X_source, X_target)`` sets ``weights_`` and ``overlap_``."""
 
@@ -84,15 +97,8 @@ class WeightEstimator(BaseEstimator):
                 "weights need at least 2 rows a side, but got "
                 f"n_samples = {n} in the source and {m} in the target"
             )
-        if self.check_overlap and self.overlap_ < MIN_OVERLAP:
-            where = f" (see columns {apart})" if apart else ""
-            raise ValueError(
-                f"too little overlap: {1 - self.overlap_:.0%} of the target lies outside the "
-                f"source{where}, and no weights can make up for rows that are not there. Drop any "
-                "column that only marks the sample (a date, an ID), label some target rows, or use "
-                "RobustBiasAwareClassifier or RobustBiasAwareRegressor. To study the failure, "
-                "pass check_overlap=False"
-            )
+        if self.check_overlap:
+            require_overlap(self.overlap_, apart)
         self.checksums_ = [crc32(samples.source.data), crc32(samples.target.data)]
         return samples
 
@@ -120,14 +126,14 @@ def _share_below(source: Array, target: Array) -> float:
 
 
 def _share_in_range(source: Array, target: Array) -> float:
-    """The least of the shares not above a column's range, not below it, and not in a wide gap."""
-    shares = [_share_below(source, target), _share_below(-source, -target)]
+    """The share of the target that is not above a column's range, below it, or in a wide gap."""
+    share = _share_below(source, target) + _share_below(-source, -target) - 1
     if len(inner := np.sort(source)[2:-2]) >= 100:
         widest = np.diff(inner).argmax()
         low, high = inner[widest : widest + 2]
         if high - low > (inner[-1] - inner[0]) / 4:
-            shares.append(1 - np.mean(np.abs(target - (low + high) / 2) < 0.45 * (high - low)))
-    return min(shares)
+            share -= np.mean(np.abs(target - (low + high) / 2) < 0.45 * (high - low))
+    return max(share, 0.0)
 
 
 def _share_known(source: pd.Series, target: pd.Series) -> float:

@@ -7,7 +7,7 @@ from scipy.sparse import issparse
 from sklearn import config_context
 from sklearn.base import is_classifier
 
-from shiftlearn._data import Array, Seed, Table, check_range, check_rows
+from shiftlearn._data import Array, Seed, Table, check_range, check_rows, source_groups
 from shiftlearn._data.wrappers import PIPELINE_HINT, Wrapper, delegate, reading_target
 from shiftlearn._tuning.samples import excess_over_first
 from shiftlearn.covariate.cross_validation import grouped_folds, held_out_losses, prediction_losses
@@ -76,8 +76,7 @@ class ImportanceWeighted(Wrapper):
                     self.ratio, X, X_target, groups=groups, random_state=self.random_state
                 )
             self.ratio_, weights = ratio.estimator, ratio.weights()
-            source_groups = groups[0] if isinstance(groups, tuple | list) else groups
-            self.flattening_ = self._choose_flattening(X, y, weights, source_groups)
+            self.flattening_ = self._choose_flattening(X, y, weights, source_groups(groups))
         self._adopt(fit_weighted(self.estimator, X, y, weights, self.flattening_), X)
         self.weights_ = weights if len(weights) else np.ones(len(np.asarray(y)))
         return self

@@ -41,7 +41,7 @@ class Sample:
     X: pd.DataFrame
     y: Any  # None if the labels are unknown
     seed: int  # of this side's resamples, so that results on the same rows are paired
-    said: Any = None  # the `Predictions` for these rows, once there are any
+    outputs: Any = None  # the `Predictions` for these rows, once there are any
     groups: Any = None  # None if the rows are independent
 
     def __len__(self) -> int:
@@ -49,8 +49,8 @@ class Sample:
 
     def take(self, rows: Array) -> "Sample":
         y, groups = (None if part is None else part[rows] for part in (self.y, self.groups))
-        said = self.said and self.said.take(rows)
-        return Sample(take_rows(self.given, rows), self.X.iloc[rows], y, self.seed, said, groups)
+        outputs = self.outputs and self.outputs.take(rows)
+        return Sample(take_rows(self.given, rows), self.X.iloc[rows], y, self.seed, outputs, groups)
 
     def at_most(self, count: int) -> "Sample":
         return self.take(np.sort(subsample(np.arange(len(self)), count, self.seed)))
@@ -102,11 +102,11 @@ class Case:
 
     def ask(self, model: Any, rows: Sample) -> Sample:
         """The rows with what a fitted ``model`` says of them."""
-        return replace(rows, said=ask_model(model, rows.given, self.classes))
+        return replace(rows, outputs=ask_model(model, rows.given, self.classes))
 
     def predicted(self, rows: Sample) -> Sample:
         """The rows with what the model as it is says of them, or said when they were logged."""
-        return rows if rows.said else self.ask(self.model, rows)
+        return rows if rows.outputs else self.ask(self.model, rows)
 
     def folds(self, rows: Sample, count: int) -> Folds:
         """Folds that keep the groups whole, and spread the classes evenly."""
@@ -147,8 +147,8 @@ def read_case(
             classes = _classes(y, classes) if classifier else None
         given = in_form_of(X_source, X, table) if log is None else log
         name = f"the {side}'s predictions"
-        said = None if log is None else read_predictions(log, X, classes, name)
-        samples.append(Sample(given, table, y, seed + len(samples), said))
+        outputs = None if log is None else read_predictions(log, X, classes, name)
+        samples.append(Sample(given, table, y, seed + len(samples), outputs))
 
     first, as_found, model = samples[0], _is_fitted(estimator), estimator
     while isinstance(estimator, FrozenEstimator):

@@ -105,7 +105,7 @@ class Comparison:
         """The parts of the rise in loss that are due to p(y given x) and to p(x)."""
         source, target, ratio, rule = self.source, self.target, self.ratio, self.rule
         if (metric := rule.metric).per_row:
-            old, new = (metric.worsening(0, metric.rows(s.y, s.said)) for s in (source, target))
+            old, new = (metric.worsening(0, metric.rows(s.y, s.outputs)) for s in (source, target))
             X, Z = ratio.X_source, ratio.X_target
             drop = decompose_drop(X, old, Z, new, level=LEVEL, **self.options)
             return drop.concept, drop.inputs
@@ -137,19 +137,19 @@ class Comparison:
 
 
 def compare(
-    case: Case, rule: Rule, source: Sample, target: Sample, faulty: list[Any], doubt: bool
+    case: Case, rule: Rule, source: Sample, target: Sample, faulty: list[Any], may_be_seen: bool
 ) -> Comparison:
     """Test the columns one by one, the columns together, and the model's scores.
 
     The scores show soonest a change that matters. They also stand in for free text in deciding
     which rows are alike, since only the model can read it. They are no evidence if a column is
-    ``faulty``, or if there is ``doubt`` that the source's rows were new to the model.
+    ``faulty``, or if the source's rows ``may_be_seen`` ones, on which the model was trained.
     """
     sound = [name for name in case.used if name not in faulty] or case.used
     columns = [side.X[sound].reset_index(drop=True) for side in (source, target)]
     scores = [
-        pd.DataFrame(said.predicted if case.classes is None else said.chances(case.classes))
-        for said in (source.said, target.said)
+        pd.DataFrame(outputs.predicted if case.classes is None else outputs.chances(case.classes))
+        for outputs in (source.outputs, target.outputs)
     ]
 
     def beside_scores(without: list[Any]) -> list[pd.DataFrame]:
@@ -158,7 +158,7 @@ def compare(
             pd.concat(pair, axis=1, ignore_index=True) for pair in zip(kept, scores, strict=True)
         ]
 
-    groups, trusted = group_argument(source, target), not (faulty or doubt)
+    groups, trusted = group_argument(source, target), not (faulty or may_be_seen)
     alike = beside_scores(case.prose) if case.prose else columns
     ratio = fit_ratio(None, *alike, groups=groups, check_overlap=False, random_state=case.seed)
     pairs = [columns, ratio.held_out_log_ratio()] + ([scores] if trusted else [])

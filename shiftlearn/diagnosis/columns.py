@@ -9,11 +9,11 @@ import narwhals.stable.v2 as nw
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 
 from shiftlearn._data import Seed, Table, align, column_names, is_numeric, row_count, take_rows
 from shiftlearn._data.columns import column_kind
+from shiftlearn._data.models import layers
 from shiftlearn._data.text import is_identifier
 from shiftlearn.detection import feature_test
 from shiftlearn.diagnosis.case import Case, in_form_of
@@ -56,7 +56,7 @@ def _unread(case: Case) -> list[Any]:
     A column that the last step receives and ignores may be one that it ought to use, so it stays.
     The exception is one that tells the samples apart, since it would hide every other finding.
     """
-    model, source, target = unwrap(case.model), case.source, case.target or case.source
+    source, target = case.source, case.target or case.source
     if case.estimator is None or source.X.shape[1] == 1:
         return []
     rows, donors = source.at_most(PROBE_ROWS).given, (source.given, target.given)
@@ -69,25 +69,19 @@ def _unread(case: Case) -> list[Any]:
         except ValueError:  # it refuses the target's values, so it reads them
             return False
 
-    def outputs(X: Table) -> Any:
-        said = ask_model(case.model, X, case.classes)
-        return said.predicted if said.scores is None else said.scores
+    def scores(X: Table) -> Any:
+        outputs = ask_model(case.model, X, case.classes)
+        return outputs.predicted if outputs.scores is None else outputs.scores
 
-    steps = model[:-1] if isinstance(model, Pipeline) and len(model) > 1 else None
+    pipelines = [model for model in layers(case.model) if isinstance(model, Pipeline)]
+    steps = pipelines[0][:-1] if pipelines and len(pipelines[0]) > 1 else None
     test = feature_test(source.X.head(2000), target.X.head(2000), groups="independent")
     apart = test.columns["distance"] > APART
     return [
         name
         for j, name in enumerate(source.X)
-        if (steps and ignores(steps.transform, j)) or (apart[name] and ignores(outputs, j))
+        if (steps and ignores(steps.transform, j)) or (apart[name] and ignores(scores, j))
     ]
-
-
-def unwrap(model: Any) -> Any:
-    """The model inside a fitted search or a ``FrozenEstimator``."""
-    while isinstance(model, FrozenEstimator) or hasattr(model, "best_estimator_"):
-        model = model.estimator if isinstance(model, FrozenEstimator) else model.best_estimator_
-    return model
 
 
 def _same(first: Any, second: Any) -> bool:

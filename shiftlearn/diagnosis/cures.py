@@ -31,7 +31,7 @@ from shiftlearn.label import LabelShiftClassifier
 
 TRAINING_ROWS = 100_000  # of the smaller sample, in the trial; the winner then learns from all rows
 TRIAL_ROWS = 2000  # held-out target rows; they measure a gain to within about a point
-SLIGHT = 0.02  # the most error that a chosen cure may add, at the wrong end of its interval
+MAX_HARM = 0.02  # the most error that a chosen cure may add, at the wrong end of its interval
 
 
 class Trial(NamedTuple):
@@ -161,11 +161,13 @@ def _cross_validate(name: str, case: Case, folds: Folds, both: Comparison) -> Sa
 def _mean(parts: list[Sample], case: Case) -> Sample | None:
     """What `average` would say, without new fits. Its parts must know the same classes."""
     if case.classes is None:
-        return replace(parts[0], said=Predictions(np.mean([p.said.predicted for p in parts], 0)))
+        return replace(
+            parts[0], outputs=Predictions(np.mean([p.outputs.predicted for p in parts], 0))
+        )
     if set(pd.unique(case.target.y)) != set(case.classes):
         return None
-    chances = np.mean([part.said.probabilities for part in parts], axis=0)
-    return replace(parts[0], said=most_probable(chances, case.classes))
+    chances = np.mean([part.outputs.probabilities for part in parts], axis=0)
+    return replace(parts[0], outputs=most_probable(chances, case.classes))
 
 
 def _rank(
@@ -183,11 +185,11 @@ def _rank(
         return {name: rule.cost(rule.measure(new), before) for name, new in tried.items()}
 
     gains = steadier = gains_by(rule)
-    probable = all(part.said.probabilities is not None for part in [rows, *tried.values()])
+    probable = all(part.outputs.probabilities is not None for part in [rows, *tried.values()])
     if probable and RECALIBRATE in tried and rule.metric.name in ("error rate", "accuracy"):
         brier = as_metric("neg_brier_score", rows.y, rule.metric.classes)
         steadier = gains_by(replace(rule, metric=brier))
-    safe = [name for name, gain in gains.items() if gain.value > 0 and gain.low > -SLIGHT]
+    safe = [name for name, gain in gains.items() if gain.value > 0 and gain.low > -MAX_HARM]
     clear = [name for name in safe if max(gains[name].low, steadier[name].low) > 0]
     clear.sort(key=lambda name: -gains[name].value - steadier[name].value)
     return dict(sorted(gains.items(), key=lambda item: -item[1].value)), clear

@@ -13,7 +13,7 @@ from shiftlearn.evaluation.metrics import number
 
 JUMP = 10  # a share that grows so many times over has not drifted there
 NOTABLE = 0.05  # the least share of rows for a fault that ordinary values could also produce
-FEW = 10  # a column with no more values than this holds grades or settings
+MAX_GRADES = 10  # a column with no more values than this holds grades or settings
 FACTORS = np.geomspace(2, 1e6, 330)  # between units, in steps of 4%
 
 
@@ -56,7 +56,7 @@ def _jumped(old: float, new: float, n: int, m: int) -> bool:
 
 def _code(old: pd.Series, new: pd.Series) -> Fault | None:
     """One repeated value, such as −999, that stands alone beyond all the others."""
-    values, varied = new.index.to_numpy(), len(old) > FEW
+    values, varied = new.index.to_numpy(), len(old) > MAX_GRADES
     for value, count in new.iloc[[0, -1]].items():
         others = np.append(old.index, values[values != value])
         gap = max(others.min() - value, value - others.max())
@@ -87,7 +87,7 @@ def _unit(x: Array, z: Array) -> Fault | None:
     Both samples are sorted.
     """
     x, z = x[x != 0], z[z != 0]  # zero is zero in any unit
-    if np.count_nonzero(np.diff(x)) < FEW or len(z) < 2 * RARE:
+    if np.count_nonzero(np.diff(x)) < MAX_GRADES or len(z) < 2 * RARE:
         return None
     grid = np.quantile(z, np.linspace(0.005, 0.995, 100))
     units = [(f, 0.0) for f in np.r_[FACTORS, 1 / FACTORS]] + [(1.8, 32), (1 / 1.8, -32 / 1.8)]

@@ -52,7 +52,7 @@ class Rule:
 
     def measure(self, rows: Sample, weights: Any = 1) -> Array:
         """The metric of what was said of the rows, and then its resamples."""
-        return self.metric.resampled(rows.y, rows.said, rows.seed, weights, rows.groups)
+        return self.metric.resampled(rows.y, rows.outputs, rows.seed, weights, rows.groups)
 
     def cost(self, before: Array, after: Array, level: float = LEVEL) -> Estimate:
         """How much worse the resampled metric is ``after`` than ``before``."""
@@ -80,5 +80,7 @@ def make_rule(metric: Metric, source: Sample, tolerance: float) -> Rule:
         rates = np.mean(y[:, None] == metric.classes, axis=0)
         constant = Predictions(metric.classes[np.full(n, rates.argmax())], np.tile(rates, (n, 1)))
     perfect = 1 if metric.is_score else 0
-    own, blind = (metric.worsening(perfect, metric(y, said)) for said in (source.said, constant))
+    own, blind = (
+        metric.worsening(perfect, metric(y, outputs)) for outputs in (source.outputs, constant)
+    )
     return Rule(metric, tolerance * max(own, blind / 5))

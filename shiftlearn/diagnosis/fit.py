@@ -4,12 +4,11 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
-from sklearn.pipeline import Pipeline
 
 from shiftlearn._data import Array
+from shiftlearn._data.models import layers
 from shiftlearn._data.resampling import Estimate, summarize
 from shiftlearn.diagnosis.case import Case, Sample
-from shiftlearn.diagnosis.columns import unwrap
 from shiftlearn.diagnosis.findings import ALPHA, CAUSES, LEVEL, Finding, Findings, Rule
 from shiftlearn.diagnosis.held_out import Views, cross_predict
 from shiftlearn.diagnosis.reference import leaf_size, reference_model, tree_count
@@ -27,12 +26,6 @@ class Fit(NamedTuple):
     reference: dict[str, Any]  # the arguments of the best `reference_model`
 
 
-def last_step(model: Any) -> Any:
-    while isinstance(model := unwrap(model), Pipeline):
-        model = model[-1]
-    return model
-
-
 def reference_settings(case: Case, kind: str, rows: Sample) -> dict[str, Any]:
     """A reference that weights the classes equally if the model does, as its predictions show."""
     task = "regression" if case.classes is None else "classification"
@@ -41,8 +34,8 @@ def reference_settings(case: Case, kind: str, rows: Sample) -> dict[str, Any]:
         settings["leaf"] = leaf_size(len(case.source))
     if case.classes is not None:
         rates = np.mean(case.source.y[:, None] == case.classes, axis=0)
-        said = case.predicted(rows).said
-        if np.mean(said.predicted == case.classes[rates.argmin()]) > 1.5 * rates.min():
+        outputs = case.predicted(rows).outputs
+        if np.mean(outputs.predicted == case.classes[rates.argmin()]) > 1.5 * rates.min():
             settings["class_weight"] = "balanced"
     if aside := [name for name in case.source.X if name not in case.used]:
         settings["drop"] = aside
@@ -60,11 +53,13 @@ def examine_fit(case: Case, views: Views, source: Sample, rule: Rule) -> Fit:
     An ensemble of trees fits its training rows closely by design, so the split cannot say why it
     trails a linear model. It faces the forest alone, and so does a loss that needs probabilities.
     """
-    ensemble = type(last_step(case.model)).__module__.startswith("sklearn.ensemble")
+    ensemble = type(layers(case.model)[-1]).__module__.startswith("sklearn.ensemble")
     kinds = ["forest"] if ensemble or rule.metric.needs == "probabilities" else list(NAMES)
     settings = {kind: reference_settings(case, kind, source) for kind in kinds}
     rivals = {kind: _cross_validate(case, views, settings[kind]) for kind in kinds}
-    best = min(kinds, key=lambda k: rule.metric.worsening(0, rule.metric(source.y, rivals[k].said)))
+    best = min(
+        kinds, key=lambda k: rule.metric.worsening(0, rule.metric(source.y, rivals[k].outputs))
+    )
 
     own, stale = rule.measure(source), None
     means: dict[str, Any] = {
@@ -78,7 +73,7 @@ def examine_fit(case: Case, views: Views, source: Sample, rule: Rule) -> Fit:
     findings = judge_fit(means["training"], means["reference"], own, NAMES[best], rule)
     if rule.metric.is_one_sided:  # a reference must not win by its threshold alone
         fair = as_metric("balanced error rate", source.y, case.classes)
-        ours, theirs = fair(source.y, source.said), fair(source.y, rivals[best].said)
+        ours, theirs = fair(source.y, source.outputs), fair(source.y, rivals[best].outputs)
         if ours - theirs <= rule.bar:
             evidence = f"On both classes together, {NAMES[best]} is not enough better to matter."
             findings = dict.fromkeys(findings, Finding("not found", evidence))

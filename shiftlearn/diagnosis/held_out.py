@@ -49,8 +49,8 @@ def cross_predict(case: Case, fit: Callable[[Array], Any], sample: Sample, folds
 def _predict_parts(case: Case, models: list[Any], sample: Sample, parts: list[Array]) -> Sample:
     """The rows of all the parts in the order of the table, with one model to predict each part."""
     tables, rows = [take_rows(sample.given, part) for part in parts], np.concatenate(parts)
-    said = [ask_model(model, X, case.classes) for model, X in zip(models, tables, strict=True)]
-    return replace(sample.take(np.sort(rows)), said=concatenate(said).take(rows.argsort()))
+    outputs = [ask_model(model, X, case.classes) for model, X in zip(models, tables, strict=True)]
+    return replace(sample.take(np.sort(rows)), outputs=concatenate(outputs).take(rows.argsort()))
 
 
 def predict_rows(case: Case) -> Views:
@@ -89,6 +89,6 @@ def was_trained_on_source(case: Case, views: Views, metric: Metric) -> bool:
     if not case.as_found:
         return case.estimator is not None
     own, training, held_out = (
-        metric(rows.y, rows.said) for rows in (views.source, views.training, views.held_out)
+        metric(rows.y, rows.outputs) for rows in (views.source, views.training, views.held_out)
     )
     return bool(metric.worsening(own, (training + held_out) / 2) > 0)

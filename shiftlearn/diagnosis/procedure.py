@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 from sklearn.preprocessing import normalize
 
-from shiftlearn._data import Seed, Table, check_range
+from shiftlearn._data import Seed, Table, check_range, source_groups
 from shiftlearn._data.dependence import find_dependence, find_pair_dependence
+from shiftlearn._data.models import layers
 from shiftlearn.detection import feature_test
 from shiftlearn.diagnosis import cures
 from shiftlearn.diagnosis.advice import next_steps
@@ -17,7 +18,7 @@ from shiftlearn.diagnosis.changes import Comparison, compare
 from shiftlearn.diagnosis.columns import sort_columns
 from shiftlearn.diagnosis.faults import find_faults
 from shiftlearn.diagnosis.findings import ALPHA, CAUSES, Finding, make_rule
-from shiftlearn.diagnosis.fit import examine_fit, last_step
+from shiftlearn.diagnosis.fit import examine_fit
 from shiftlearn.diagnosis.held_out import predict_rows, was_trained_on_source
 from shiftlearn.diagnosis.labelled import examine_labelled
 from shiftlearn.diagnosis.profiles import profile
@@ -30,7 +31,7 @@ TRAINED = (
     "The model seems to have been trained on the source's rows, so the costs are those of copies "
     "that were fitted without them. The target's loss is the model's own."
 )
-DOUBT = (
+MAY_BE_SEEN = (
     "On the source the model is far ahead of a reference. If it was trained on any of those rows, "
     "its loss there is too low, and the cost of a shift too high."
 )
@@ -114,11 +115,11 @@ def diagnose(
 
     # Is the fit at fault?
     fit = examine_fit(case, views, source, rule)
-    lead = metric.worsening(metric(source.y, source.said), fit.losses["reference"].value)
-    doubt = bool(target and not seen and lead > 2 * rule.bar)  # it may know the source after all
-    notes = {TRAINED: seen and case.as_found, DOUBT: doubt, NO_MODEL: estimator is None}
+    lead = metric.worsening(metric(source.y, source.outputs), fit.losses["reference"].value)
+    may_be_seen = bool(target and not seen and lead > 2 * rule.bar)
+    notes = {TRAINED: seen and case.as_found, MAY_BE_SEEN: may_be_seen, NO_MODEL: estimator is None}
     report = Diagnosis(
-        model="Logged predictions" if estimator is None else type(last_step(case.model)).__name__,
+        model="Logged predictions" if estimator is None else type(layers(case.model)[-1]).__name__,
         sizes=(len(case.source), len(case.target or [])),
         metric=metric,
         bar=rule.bar,
@@ -135,7 +136,7 @@ def diagnose(
     # What stayed the same, what does each change cost, and does a cure work?
     if target:
         faulty = [name for name, fault in faults.items() if fault.sure]
-        both = compare(case, rule, source, target, faulty, doubt)
+        both = compare(case, rule, source, target, faulty, may_be_seen)
         if case.labelled:
             report = examine_labelled(report, both, views, fit)
         else:
@@ -185,8 +186,7 @@ def _find_groups(case: Case, groups: Any) -> Case:
     """The case with the groups of its rows, and a note on them."""
     source, target, X = case.source, case.target, case.source.X[case.used]
     if target is None:
-        alone = groups[0] if isinstance(groups, tuple) and len(groups) == 2 else groups
-        first, note = find_dependence(X, source.y, alone)
+        first, note = find_dependence(X, source.y, source_groups(groups))
     else:
         Z = target.X[case.used]
         first, second, note = find_pair_dependence(X, Z, source.y, target.y, groups)
@@ -209,7 +209,7 @@ def _class_rates(case: Case, source: Sample, target: Sample) -> pd.DataFrame:
     source = source.take(np.flatnonzero(np.isin(source.y, common)))
     known, groups = np.isin(case.classes, common), group_argument(source, target)
     P, Q = (
-        normalize(s.said.chances(case.classes)[:, known] + 1e-9, "l1") for s in (source, target)
+        normalize(s.outputs.chances(case.classes)[:, known] + 1e-9, "l1") for s in (source, target)
     )
     found = estimate_prior(source.y, P, Q, random_state=case.seed, groups=groups)
     estimates = np.column_stack([found.prior, found.interval(0.68)])

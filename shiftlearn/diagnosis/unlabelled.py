@@ -82,11 +82,11 @@ def _covariate_shift(both: Comparison) -> Account:
     text = f"The inputs moved. Weighted to match, the source is worth {size:,.0f} rows."
     if both.broken:
         return {COVARIATE: rule.judge(both.weighted_rise(), text)}, None
-    data, said = (
+    data, outputs = (
         (ratio.X_source, both.source.y, ratio.X_target),
-        (both.source.said, both.target.said),
+        (both.source.outputs, both.target.outputs),
     )
-    risk = estimate_risk(None, *data, rule.metric, level=LEVEL, predictions=said, **both.options)
+    risk = estimate_risk(None, *data, rule.metric, level=LEVEL, predictions=outputs, **both.options)
     value, *ends = rule.metric.worsening(0, np.array(risk.change)).tolist()
     rise = Estimate(value, *sorted(ends))
     cured = None if rule.matters(rise) else _fitted_with_weights(both, weights)
@@ -118,7 +118,7 @@ def _at_new_rates(both: Comparison, rates: pd.DataFrame) -> tuple[Array, Array]:
 
     w = weights(rates["target"])
     loss = rule.measure(source, w)
-    doubled = np.array([rule.metric(y, source.said, w * (1 + (y == c))) for c in rates.index])
+    doubled = np.array([rule.metric(y, source.outputs, w * (1 + (y == c))) for c in rates.index])
     for start, raised in (1, doubled > loss[0]), (2, doubled <= loss[0]):
         extreme = weights(rates["high"].where(raised, rates["low"]))
         loss[start::2] = rule.measure(source, extreme)[start::2]
@@ -132,9 +132,9 @@ def _corrected_for_rates(both: Comparison, weights: Array) -> Sample | None:
     counts = np.bincount(codes, minlength=len(classes))
     if counts.min() < 2 or not both.rule.metric.per_row:
         return None
-    chances, by_class = both.source.said.chances(classes), np.bincount(codes, weights) / counts
+    chances, by_class = both.source.outputs.chances(classes), np.bincount(codes, weights) / counts
     chances = adjust_posteriors(calibrate(codes, chances)(chances), by_class + 1e-3)
-    return replace(both.source, said=most_probable(chances, classes))
+    return replace(both.source, outputs=most_probable(chances, classes))
 
 
 def _fitted_with_weights(both: Comparison, weights: Array) -> Sample | None:

@@ -24,21 +24,21 @@ UNWEIGHTED = (
 )
 
 
-def absolute_errors(y: Array, said: Predictions) -> Array:
-    return np.abs(np.subtract(y, said.predicted, dtype=float))
+def absolute_errors(y: Array, outputs: Predictions) -> Array:
+    return np.abs(np.subtract(y, outputs.predicted, dtype=float))
 
 
-def squared_errors(y: Array, said: Predictions) -> Array:
-    return absolute_errors(y, said) ** 2
+def squared_errors(y: Array, outputs: Predictions) -> Array:
+    return absolute_errors(y, outputs) ** 2
 
 
-def log_losses(y: Array, said: Any) -> Array:
-    return -np.log(said.probabilities[np.arange(len(y)), y].clip(np.finfo(float).eps))
+def log_losses(y: Array, outputs: Any) -> Array:
+    return -np.log(outputs.probabilities[np.arange(len(y)), y].clip(np.finfo(float).eps))
 
 
-def brier_losses(y: Array, said: Any) -> Array:
-    k = said.probabilities.shape[1]
-    return np.sum((np.eye(k)[y] - said.probabilities) ** 2, axis=1) / (2 if k == 2 else 1)
+def brier_losses(y: Array, outputs: Any) -> Array:
+    k = outputs.probabilities.shape[1]
+    return np.sum((np.eye(k)[y] - outputs.probabilities) ** 2, axis=1) / (2 if k == 2 else 1)
 
 
 def share(part: Array, whole: Array) -> Statistic:
@@ -47,15 +47,15 @@ def share(part: Array, whole: Array) -> Statistic:
     return lambda w: w @ part / (w @ whole or 1)
 
 
-def f_score(y: Array, said: Predictions, recall_share: float) -> Statistic:
+def f_score(y: Array, outputs: Predictions, recall_share: float) -> Statistic:
     """True positives over a mixture of the actual positives and the predicted ones."""
-    actual, called = y == 1, said.predicted == 1
+    actual, called = y == 1, outputs.predicted == 1
     return share(actual & called, recall_share * actual + (1 - recall_share) * called)
 
 
-def balanced_error(y: Array, said: Predictions) -> Statistic:
+def balanced_error(y: Array, outputs: Predictions) -> Statistic:
     """The mean, over the classes that occur, of each one's error rate."""
-    wrong = y != said.predicted
+    wrong = y != outputs.predicted
 
     def statistic(w: Array) -> float:
         totals = np.bincount(y, w)
@@ -64,14 +64,14 @@ def balanced_error(y: Array, said: Predictions) -> Statistic:
     return statistic
 
 
-def balanced_accuracy(y: Array, said: Predictions) -> Statistic:
-    error = balanced_error(y, said)
+def balanced_accuracy(y: Array, outputs: Predictions) -> Statistic:
+    error = balanced_error(y, outputs)
     return lambda w: 1 - error(w)
 
 
-def area_under(curve: str, y: Array, said: Any) -> Statistic:
+def area_under(curve: str, y: Array, outputs: Any) -> Statistic:
     """The area under the "roc" or the "pr" (precision-recall) curve. Rows are sorted once."""
-    levels, rank = np.unique(-said.scores[:, 1], return_inverse=True)
+    levels, rank = np.unique(-outputs.scores[:, 1], return_inverse=True)
     cell = 2 * rank + y
 
     def statistic(w: Array) -> float:
@@ -85,13 +85,13 @@ def area_under(curve: str, y: Array, said: Any) -> Statistic:
     return statistic
 
 
-def rmse(y: Array, said: Predictions) -> Statistic:
-    errors = squared_errors(y, said)
+def rmse(y: Array, outputs: Predictions) -> Statistic:
+    errors = squared_errors(y, outputs)
     return lambda w: np.sqrt(w @ errors / w.sum())
 
 
-def r2(y: Array, said: Predictions) -> Statistic:
-    errors = squared_errors(y, said)
+def r2(y: Array, outputs: Predictions) -> Statistic:
+    errors = squared_errors(y, outputs)
     return lambda w: 1 - w @ errors / (w @ (y - w @ y / w.sum()) ** 2 or np.nan)
 
 
@@ -100,27 +100,27 @@ class _Replay(ClassifierMixin, BaseEstimator):
 
     classes_: Array
 
-    def predict(self, said: Predictions) -> Array:
-        return said.predicted
+    def predict(self, outputs: Predictions) -> Array:
+        return outputs.predicted
 
-    def predict_proba(self, said: Predictions) -> Array | None:
-        return said.scores
+    def predict_proba(self, outputs: Predictions) -> Array | None:
+        return outputs.scores
 
 
-def by_scorer(name: str, y: Array, said: Predictions) -> Statistic:
+def by_scorer(name: str, y: Array, outputs: Predictions) -> Statistic:
     """Any scorer of scikit-learn's. Rows that are alike are merged, and their weights summed."""
     scorer, replay, sign = get_scorer(name), _Replay(), -1 if name.startswith("neg_") else 1
-    replay.classes_ = np.arange(2 if said.scores is None else said.scores.shape[1])
-    rows = np.column_stack([y, *(part for part in said if part is not None)])
+    replay.classes_ = np.arange(2 if outputs.scores is None else outputs.scores.shape[1])
+    rows = np.column_stack([y, *(part for part in outputs if part is not None)])
     _, first, cell = np.unique(rows, axis=0, return_index=True, return_inverse=True)
-    y, said = y[first], said.take(first)
+    y, outputs = y[first], outputs.take(first)
 
     def statistic(w: Array) -> float:
         totals = np.bincount(cell, w)
         if not re.search(UNWEIGHTED, name):
-            return sign * scorer(replay, said, y, sample_weight=totals)
+            return sign * scorer(replay, outputs, y, sample_weight=totals)
         ends = np.rint(totals.cumsum() * max(1, len(cell) / w.sum())).astype(int)
         copies = np.repeat(np.arange(len(y)), np.diff(ends, prepend=0))
-        return sign * scorer(replay, said.take(copies), y[copies])
+        return sign * scorer(replay, outputs.take(copies), y[copies])
 
     return statistic

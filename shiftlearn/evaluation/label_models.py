@@ -1,8 +1,8 @@
 """Models of p(y | x), from which follows the loss that a prediction should expect.
 
-Each lets the columns correct the judged model's outputs. ``X`` and ``said`` hold the source's rows
-and then the target's. ``fit(w)`` learns from the source's labels ``y`` with weights w, and gives
-every row some possible labels and the chance of each. Every coefficient has the prior N(0, 1).
+Each lets the columns ``X`` correct the judged model's ``outputs``. Both hold the source's rows and
+then the target's. ``fit(w)`` learns from the source's labels ``y`` with weights w, and gives every
+row some possible labels and the chance of each. Every coefficient has the prior N(0, 1).
 """
 
 import numpy as np
@@ -24,14 +24,16 @@ class ClassModel:
     recalibrates. Without probabilities it holds the margin, and whether y is the predicted class.
     """
 
-    def __init__(self, X: Array, said: Predictions, y: Array, classes: Array) -> None:
+    def __init__(self, X: Array, outputs: Predictions, y: Array, classes: Array) -> None:
         self.F, self.y = np.column_stack([np.full(len(X), 2.0), X]), classes[:, None] == y
         self.labels = np.broadcast_to(classes, (len(X), len(classes)))
-        if said.probabilities is not None:
-            scores = [np.log(said.probabilities + FLOOR), said.probabilities]
+        if outputs.probabilities is not None:
+            scores = [np.log(outputs.probabilities + FLOOR), outputs.probabilities]
         else:
-            scores = [2.0 * (said.predicted[:, None] == classes)]
-            scores += [] if said.margins is None else [said.margins / (said.margins.std() or 1)]
+            scores = [2.0 * (outputs.predicted[:, None] == classes)]
+            scores += (
+                [] if outputs.margins is None else [outputs.margins / (outputs.margins.std() or 1)]
+            )
         self.S = np.array([score.T for score in scores])
         self.coef = np.zeros(len(self.S) + len(classes) * self.F.shape[1])
 
@@ -59,8 +61,8 @@ class NumberModel:
     μ and log σ are linear in the columns, the prediction f(x), and their squares.
     """
 
-    def __init__(self, X: Array, said: Predictions, y: Array) -> None:
-        self.f = f = said.predicted
+    def __init__(self, X: Array, outputs: Predictions, y: Array) -> None:
+        self.f = f = outputs.predicted
         X = np.column_stack([X, (f - f.mean()) / (f.std() or 1)])
         self.F = np.column_stack([np.full(len(X), 10.0), X, np.minimum(X**2, 9) / 2])
         self.G = self.F.clip(-4, 4) / 10  # a column changes the spread by a tenth or so

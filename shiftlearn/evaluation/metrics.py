@@ -35,8 +35,8 @@ class Metric:
     classes: Array | None = None  # None for a regressor
     coded: bool = True  # whether its functions take classes as codes from 0
 
-    def __call__(self, y: Array, said: Predictions, weights: Array | None = None) -> float:
-        return float(self.of_weights(y, said)(np.ones(len(y)) if weights is None else weights))
+    def __call__(self, y: Array, outputs: Predictions, weights: Array | None = None) -> float:
+        return float(self.of_weights(y, outputs)(np.ones(len(y)) if weights is None else weights))
 
     def __str__(self) -> str:
         return f"{self.name} ({'higher' if self.is_score else 'lower'} is better)"
@@ -66,39 +66,47 @@ class Metric:
     def format_change(self, difference: float) -> str:
         return self.format(difference).replace("%", " points")
 
-    def rows(self, y: Array, said: Predictions) -> Array:
+    def rows(self, y: Array, outputs: Predictions) -> Array:
         """Each row's value, for a metric that has ``per_row``."""
         if self.per_row is None:
             raise ValueError(f"{self.name} is not a mean over rows")
-        if np.shape(values := self.per_row(*self._read(y, said))) != y.shape:
+        if np.shape(values := self.per_row(*self._read(y, outputs))) != y.shape:
             raise ValueError("loss(y_true, y_predicted) must give one value a row, not their mean")
         if not np.isfinite(values := np.asarray(values, dtype=float)).all():
             raise ValueError(f"the {self.name} is blank (NaN) or infinite for some rows")
         return values
 
-    def of_weights(self, y: Array, said: Predictions) -> Statistic:
+    def of_weights(self, y: Array, outputs: Predictions) -> Statistic:
         """The metric of these rows, as a function of their weights."""
         if self.per_row:
-            return formulas.share(self.rows(y, said), np.ones(len(y)))
-        return self.formula(*self._read(y, said))
+            return formulas.share(self.rows(y, outputs), np.ones(len(y)))
+        return self.formula(*self._read(y, outputs))
 
     def resampled(
-        self, y: Array, said: Predictions, seed: Seed, weights: Any = 1, groups: Array | None = None
+        self,
+        y: Array,
+        outputs: Predictions,
+        seed: Seed,
+        weights: Any = 1,
+        groups: Array | None = None,
     ) -> Array:
         """The metric, and then its value in each bootstrap resample; `summarize` takes these.
 
         Two models' results on the same rows and ``seed`` are paired, and can be subtracted.
         """
-        statistic, w = self.of_weights(y, said), weights + 1e-12  # a resample may miss every weight
+        statistic, w = (
+            self.of_weights(y, outputs),
+            weights + 1e-12,
+        )  # a resample may miss every weight
         return np.array([statistic(w * count) for count in bootstrap_counts(len(y), seed, groups)])
 
-    def _read(self, y: Array, said: Predictions) -> tuple[Array, Predictions]:
+    def _read(self, y: Array, outputs: Predictions) -> tuple[Array, Predictions]:
         """Only what the metric needs, with the classes as codes. New classes come last."""
-        if (needed := getattr(said, self.needs)) is None:
+        if (needed := getattr(outputs, self.needs)) is None:
             raise ValueError(f"{self.name} needs class probabilities, which these predictions lack")
         if self.classes is None or not self.coded:
-            return y, said
-        labels = np.concatenate([y, said.predicted])
+            return y, outputs
+        labels = np.concatenate([y, outputs.predicted])
         pooled, known, codes = pooled_class_codes(self.classes, labels)
         codes = np.append(known, np.setdiff1d(np.arange(len(pooled)), known)).argsort()[codes]
         y, predicted = np.split(codes, 2)
@@ -129,8 +137,8 @@ BINARY = {
     "average_precision": _area("average precision", formula=partial(formulas.area_under, "pr")),
 }
 CLASSIFICATION = BINARY | {
-    "error rate": _rate("error rate", lambda y, said: y != said.predicted),
-    "accuracy": _hit_rate("accuracy", lambda y, said: y == said.predicted),
+    "error rate": _rate("error rate", lambda y, outputs: y != outputs.predicted),
+    "accuracy": _hit_rate("accuracy", lambda y, outputs: y == outputs.predicted),
     "balanced error rate": _rate("balanced error rate", formula=formulas.balanced_error),
     "balanced_accuracy": _hit_rate("balanced accuracy", formula=formulas.balanced_accuracy),
     "neg_log_loss": Metric("log loss", formulas.log_losses, needs="probabilities"),

@@ -10,7 +10,7 @@ from shiftlearn._data import Array, Seed, Table, check_range, integer_seed
 from shiftlearn._data.dependence import PairDependence, find_pair_dependence
 from shiftlearn._data.encoder import encode
 from shiftlearn._data.folds import make_folds
-from shiftlearn._data.resampling import Estimate, mean_interval
+from shiftlearn._data.resampling import Estimate, exact_margin, mean_interval
 from shiftlearn.covariate import effective_sample_size, overlap
 from shiftlearn.covariate.ratios import fit_ratio
 from shiftlearn.covariate.support import MIN_OVERLAP
@@ -122,17 +122,21 @@ def estimate_risk(
         raise ValueError(f"an estimate needs {MIN_ROWS} source rows, but X_source has {n}")
     if len(target) < 2:
         raise ValueError("an estimate needs 2 target rows, but X_target has 1")
-    y, classes, said = read_task(model, predictions, X_source, y_source, X_target, loss)
+    y, classes, outputs = read_task(model, predictions, X_source, y_source, X_target, loss)
     metric, seed = as_metric(loss, y, classes), integer_seed(random_state)
-    metric(y, said.take(slice(n)))  # fails now, and not after the fits, if the loss does not suit
+    metric(
+        y, outputs.take(slice(n))
+    )  # fails now, and not after the fits, if the loss does not suit
 
     found = find_pair_dependence(X_source, X_target, y_source, groups=groups)
     w, reach = _weights(ratio, X_source, X_target, found, seed)
     inside = (source.min(axis=0) <= target) & (target <= source.max(axis=0))
     X = np.vstack([source, target])[:, inside.mean(axis=0) >= MIN_OVERLAP]  # not a date, or an ID
-    label_model = NumberModel(X, said, y) if classes is None else ClassModel(X, said, y, classes)
+    label_model = (
+        NumberModel(X, outputs, y) if classes is None else ClassModel(X, outputs, y, classes)
+    )
     fold = _fold_numbers(n, len(target), found, seed)
-    estimates, replicates = cross_fit(metric, label_model, y, said, w, fold)
+    estimates, replicates = cross_fit(metric, label_model, y, outputs, w, fold)
 
     robust, plain = (np.array([r[key] for r in replicates]) for key in ("doubly-robust", "source"))
     before, size = estimates.pop("source"), effective_sample_size(w)
@@ -193,7 +197,7 @@ def _binomial_margin(metric: Metric, y: Array, w: Array, level: float) -> float:
     if metric.per_row is None:
         codes = np.unique(y, return_inverse=True)[1]
         w = w / np.bincount(codes, w)[codes]
-    return 1 - ((1 - level) / 2) ** (1 / effective_sample_size(w))
+    return exact_margin(effective_sample_size(w), level)
 
 
 def _interval(value: float, replicates: Array, level: float, unseen: float, least: float) -> Array:

@@ -61,10 +61,10 @@ def logged_classes(y: Array, logged: Any, loss: Any) -> Array | None:
     values = np.unique(y)
     if isinstance(loss, str):
         return None if is_for_numbers(loss) else values
-    said = as_table(logged, "the source's predictions")
-    if isinstance(y[0], str) or said.shape[1] > 1 or len(values) <= 2:
+    outputs = as_table(logged, "the source's predictions")
+    if isinstance(y[0], str) or outputs.shape[1] > 1 or len(values) <= 2:
         return values
-    if (values % 1).any() or (as_vector(said, "the source's predictions") % 1).any():
+    if (values % 1).any() or (as_vector(outputs, "the source's predictions") % 1).any():
         return None
     raise ValueError(
         "the labels and the predictions are whole numbers, which could be classes or amounts; "

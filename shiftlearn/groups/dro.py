@@ -10,8 +10,8 @@ from scipy.special import expit
 from shiftlearn._data import Array, Table, as_labels, check_range
 from shiftlearn._data.predictors import with_ones
 from shiftlearn._solvers import ConvergenceError
-from shiftlearn._solvers.worst_case import weighted_fit, worst_case_fit
 from shiftlearn.generalization.binary import BinaryLinearClassifier
+from shiftlearn.groups.worst_case import weighted_fit, worst_case_fit
 
 
 def group_dro(
@@ -33,10 +33,10 @@ def group_dro(
     if not (np.isin(y, (-1, 1)).all() and sizes.all()):
         raise ValueError("y must be ±1, and groups 0, 1, 2, ... with none empty")
     signed = y[:, None] * with_ones(X)  # signed @ theta gives the margins
-    theta, q = np.zeros(signed.shape[1]), np.ones(len(sizes)) / len(sizes)
+    q = np.ones(len(sizes)) / len(sizes)
     weights, history = [], []
     for _ in range(2000):
-        theta = weighted_fit(signed, (q / sizes)[groups], penalty, start=theta)
+        theta = weighted_fit(signed, (q / sizes)[groups], penalty)
         risks = np.bincount(groups, np.logaddexp(0, -signed @ theta)) / sizes
         weights.append(q)
         history.append(risks)

@@ -24,22 +24,18 @@ from shiftlearn._data import (
     pooled_class_codes,
 )
 from shiftlearn._data.dependence import find_pair_dependence
+from shiftlearn._data.encoder import Encoder
 from shiftlearn._data.folds import make_folds
 from shiftlearn._data.models import THRESHOLDED, class_scores, layers
 from shiftlearn._data.wrappers import Wrapper, reading_target
 from shiftlearn.covariate.fitting import fit_weighted, weight_argument
+from shiftlearn.covariate.support import read_samples, require_overlap
 from shiftlearn.label.held_out import held_out_scores
 from shiftlearn.label.moments import means_differ
 from shiftlearn.label.operating_point import class_weight, costs
 from shiftlearn.label.posteriors import Calibration, adjust_posteriors, calibrate
 from shiftlearn.label.prior import METHODS, PriorEstimate, estimate_prior
-from shiftlearn.label.safeguards import (
-    ALPHA,
-    as_seen_by,
-    explained_share,
-    require_overlap,
-    require_unseen,
-)
+from shiftlearn.label.safeguards import ALPHA, as_seen_by, explained_share, require_unseen
 
 MIN_WEIGHT = 0.01  # a class estimated to be absent may only be rare, and must stay possible
 
@@ -131,7 +127,8 @@ class LabelShiftClassifier(ClassifierMixin, Wrapper):
             views = as_seen_by(self.estimator_, X, X_target) or [align(*scores)]
             dependence = find_pair_dependence(*views[0], y, groups=groups)
             if self.check_overlap:  # a column that the model drops does no harm
-                require_overlap(*views[-1], groups)
+                _, share, apart = read_samples(Encoder(), *views[-1], groups)
+                require_overlap(share, apart)
 
         source, targets = scores[0], scores[1:]
         if isinstance(self.estimator, FrozenEstimator):
@@ -152,7 +149,7 @@ class LabelShiftClassifier(ClassifierMixin, Wrapper):
 
         calibration = calibrate(y, source)
         before, after = calibration(source), np.mean([calibration(g) for g in targets], axis=0)
-        self.corrected_ = means_differ(before[:, 1:], after[:, 1:], dependence) < ALPHA
+        self.corrected_ = e > 0 and means_differ(before[:, 1:], after[:, 1:], dependence) < ALPHA
         if self.correction == "adjust":
             predicted = np.append(self.estimator_.predict(X), self.estimator_.predict(X_target))
             self._adjust(calibration, costs(self.estimator_, np.vstack(scores), predicted))

@@ -16,7 +16,7 @@ from shiftlearn._data import (
 )
 from shiftlearn._solvers import minimize
 
-FAINT = 0.01  # over n, a penalty that only keeps the fit finite where the classes separate
+LEAST_PENALTY = 0.01  # divided by n; it only keeps the fit finite where the classes separate
 SMOOTHING = 1e-6, 1e-2  # the least tames naive Bayes, and the most suits a few neighbours' votes
 
 
@@ -98,7 +98,7 @@ def calibrate(y: Any, proba: Any, penalty: float | None = None) -> Calibration:
     [[0.8, 0.2]]
     """
     classes, codes = class_codes(y, proba)
-    penalty = FAINT / len(codes) if penalty is None else penalty
+    penalty = LEAST_PENALTY / len(codes) if penalty is None else penalty
     check_range("penalty", penalty, strict=True)
     g = as_probabilities(proba, "proba", classes)
     epsilon = g[g > 0].min().clip(*SMOOTHING)

@@ -1,4 +1,4 @@
-"""Three cases in which an estimate of the prior would look confident and be wrong (chapter 11)."""
+"""Two cases in which an estimate of the prior would look confident and be wrong (chapter 11)."""
 
 from contextlib import suppress
 from typing import Any
@@ -10,7 +10,6 @@ from sklearn.pipeline import Pipeline
 from shiftlearn._data import Array, Seed, Table, align
 from shiftlearn._data.dependence import PairDependence
 from shiftlearn._data.models import layers
-from shiftlearn.covariate.support import MIN_OVERLAP, overlap
 from shiftlearn.kernels import subsample
 from shiftlearn.label.assumption import label_shift_test
 
@@ -64,17 +63,6 @@ def explained_share(
             return 1.0
         share = max(share, test.explained)
     return share
-
-
-def require_overlap(X: Table, X_target: Table, groups: Any) -> None:
-    """Refuse a target that lies outside the source."""
-    if (share := overlap(X, X_target, groups=groups)) < MIN_OVERLAP:
-        raise ValueError(
-            f"too little overlap: {1 - share:.0%} of the target lies outside the source, so no "
-            "mixture of the source's classes explains it. Drop any column that only marks the "
-            "sample (a date, an ID), or label some target rows. To study the failure, pass "
-            "check_overlap=False"
-        )
 
 
 def require_unseen(y: Array, source: Array, target: Array) -> None:

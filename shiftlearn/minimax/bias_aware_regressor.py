@@ -5,7 +5,7 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import RegressorMixin
 
-from shiftlearn._data import Array, Seed, Table, check_range
+from shiftlearn._data import Array, Seed, Table, check_range, source_groups
 from shiftlearn._data.dependence import find_dependence
 from shiftlearn._data.predictors import read_labels, read_table
 from shiftlearn._solvers import newton
@@ -135,8 +135,7 @@ class RobustBiasAwareRegressor(RegressorMixin, BiasAware):
         Phi, rho = self._prepare(X, X_target, groups)
         penalty, noise = self.penalty, 0.0
         if penalty is None:
-            is_pair = isinstance(groups, tuple | list) and len(groups) == 2
-            found = find_dependence(X, y, groups[0] if is_pair else groups)
+            found = find_dependence(X, y, source_groups(groups))
             penalty, noise = _guard_against_overfitting(Phi, y, found.as_argument)
         check_range("penalty", penalty)
         point = _fit_gaussian(Phi, y, rho, penalty, noise + NOISE_FLOOR)

@@ -12,7 +12,7 @@ from shiftlearn._data.predictors import row_shares
 from shiftlearn.regularization.linear import Centered, center
 from shiftlearn.regularization.minimum_norm import decompose
 
-MANY = 10  # columns
+MAX_SEARCHED = 10  # with more columns, dependent rows are first sought in a summary of them
 FOLDS = 10  # whole groups are left out in this many turns, and one at a time if they are fewer
 
 
@@ -76,7 +76,7 @@ def ridge_path(
     if ((spread < 1e-10 * spread.max()) & (spread**2 > 1e-6 * penalties.min())).any():
         raise ValueError("the columns of X differ in scale by more than 1e10; standardise them")
     coefs, U, s, V = _all_fits(data, penalties)
-    if groups is None and len(s) > MANY:
+    if groups is None and len(s) > MAX_SEARCHED:
         # Searching every column would take longer than the fit. Copies and runs that matter show
         # in y or in the leading principal components too, so look there first.
         components = (X @ V[:, :3]).astype(np.float32)  # rounded, so that copies stay equal

@@ -134,6 +134,15 @@ def test_a_target_in_a_gap_of_one_column_among_many_has_no_overlap():
     assert sl.overlap(source, target) < 0.05
 
 
+@pytest.mark.parametrize("places", [(-5, 5), (-5, 0), (-5, 0, 5)])
+@pytest.mark.parametrize("outside", [0.6, 1])
+def test_a_target_outside_one_column_in_several_places_is_counted_whole(places, outside):
+    source, target = np.random.default_rng(0).random(size=(2, 600, 40))
+    source[:, 0] += np.resize([-3, 3], 600)
+    target[:, 0] += np.r_[np.resize(places, m := int(600 * outside)), np.resize([-3, 3], 600 - m)]
+    assert sl.overlap(source, target) == pytest.approx(1 - outside, abs=0.03)
+
+
 def test_one_mistake_in_fifty_gives_no_negative_rate():
     risk = sl.weighted_risk([1] + [0] * 49, np.ones(50))
     assert risk.low == 0 and risk.high >= binomtest(1, 50).proportion_ci().high

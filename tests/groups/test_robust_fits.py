@@ -9,8 +9,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from shiftlearn._solvers import ConvergenceError, newton, worst_case
-from shiftlearn.groups import CVaRClassifier, GroupDROClassifier, cvar, group_dro
+from shiftlearn._solvers import ConvergenceError
+from shiftlearn.groups import CVaRClassifier, GroupDROClassifier, cvar, group_dro, worst_case
 
 PENALTY = 0.05
 
@@ -121,11 +121,7 @@ def test_an_early_stop_is_an_error(monkeypatch):
     with pytest.raises(ConvergenceError, match="step"):
         group_dro(X, y, groups, PENALTY, step=1e-9)
 
-    def stalls(objective, start, *settings):
-        """Solve the weighted fits, which come with no settings, and leave the game unsolved."""
-        return start if settings else newton(objective, start)
-
-    monkeypatch.setattr(worst_case, "newton", stalls)
+    monkeypatch.setattr(worst_case, "newton", lambda objective, start, *settings: start)
     with pytest.raises(ConvergenceError, match="gap"):
         GroupDROClassifier().fit(X, y, groups)
     with pytest.raises(ConvergenceError, match="gap"):

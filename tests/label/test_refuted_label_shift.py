@@ -51,3 +51,11 @@ def test_an_encoder_that_memorises_the_source_refutes_nothing():
     X, Z = (pd.DataFrame(np.c_[T[:, 0].round(), T[:, 1].round(2)]) for T in (X, Z))
     estimator = make_pipeline(TargetEncoder(), LogisticRegression())
     assert LabelShiftClassifier(estimator).fit(X, y, X_target=Z).explained_ == 1
+
+
+def test_a_change_that_no_class_rates_explain_leaves_the_model_as_it_is():
+    (X, y), (Z, _) = draw(0.25), draw(0.25, seed=1)
+    Z[:, 0] *= 0.2  # narrower than either class
+    model = LabelShiftClassifier(LogisticRegression()).fit(X, y, X_target=Z)
+    assert model.explained_ == 0 and not model.corrected_
+    assert (model.predict_proba(Z) == LogisticRegression().fit(X, y).predict_proba(Z)).all()

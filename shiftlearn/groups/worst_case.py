@@ -8,26 +8,15 @@ from scipy import sparse
 from scipy.special import expit
 
 from shiftlearn._data import Array
-from shiftlearn._solvers.descent import ConvergenceError, newton
+from shiftlearn._solvers import ConvergenceError, newton
+from shiftlearn.generalization.risk import minimize_risk
 
 TOLERANCE = 1e-6  # on the duality gap, in units of log loss
 
 
-def _ridge(A: Array, penalty: float) -> Array:
-    return np.r_[np.full(A.shape[1] - 1, penalty), 1e-12]
-
-
-def weighted_fit(A: Array, shares: Array, penalty: float, start: Array) -> Array:
+def weighted_fit(A: Array, shares: Array, penalty: float) -> Array:
     """The θ that minimises Σ shares_i log(1 + exp(−a_iᵀθ)) + (λ/2) ‖θ‖²."""
-    ridge = _ridge(A, penalty)
-
-    def objective(theta: Array) -> tuple[float, Array, Array]:
-        wrong = expit(-A @ theta)
-        root = A * np.sqrt(shares * wrong * (1 - wrong))[:, None]
-        value = shares @ np.logaddexp(0, -A @ theta) + ridge @ theta**2 / 2
-        return value, ridge * theta - (shares * wrong) @ A, root.T @ root + np.diag(ridge)
-
-    return newton(objective, start)
+    return minimize_risk(A, shares, np.r_[np.full(A.shape[1] - 1, penalty), 0], "log")
 
 
 def worst_case_fit(
@@ -41,7 +30,7 @@ def worst_case_fit(
     c + cap Σ_g max(0, R_g − c). That corner is rounded off, by less at each pass, and its slopes
     are q. The weighted fit to any feasible q puts a floor under the minimum.
     """
-    sizes, ridge = np.bincount(groups), np.r_[_ridge(A, penalty), 0]
+    sizes, ridge = np.bincount(groups), np.r_[np.full(A.shape[1] - 1, penalty), 1e-12, 0]
     means = sparse.csr_array((1 / sizes[groups], (groups, np.arange(len(A)))))
     worst = np.clip(1 - cap * np.arange(len(sizes)), 0, cap)  # q, from the largest risk down
 
@@ -70,7 +59,7 @@ def worst_case_fit(
         return -np.linalg.solve(hessian, gradient)
 
     q = np.full(len(sizes), 1 / len(sizes))
-    theta = reply = weighted_fit(A, q @ means, penalty, np.zeros(A.shape[1]))
+    theta = reply = weighted_fit(A, q @ means, penalty)
     point = np.r_[theta, risks(theta).mean()]
     rounding = 1.0
     for _ in range(12):
@@ -85,5 +74,5 @@ def worst_case_fit(
         theta, q = point[:-1], rounded(point)[1]
         room = q if q.sum() > 1 else cap - q  # the floor holds only if q is exactly feasible
         q = q + (1 - q.sum()) * room / room.sum()
-        reply = weighted_fit(A, q @ means, penalty, theta)
+        reply = weighted_fit(A, q @ means, penalty)
     raise ConvergenceError("the duality gap did not close; raise the penalty, or scale the data")
