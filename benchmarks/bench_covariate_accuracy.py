@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 from densratio import densratio
-from scipy.special import expit
 from scipy.stats import gmean
 from skada import KLIEPReweightAdapter, KMMReweightAdapter
 from sklearn.kernel_approximation import Nystroem
@@ -19,51 +18,10 @@ from sklearn.preprocessing import PolynomialFeatures, SplineTransformer
 
 import shiftlearn as sl
 from benchmarks.measure import Cost, Row, goal
-from shiftlearn import datasets as data
+from benchmarks.shifts import cases, ratio_error
 from shiftlearn._data.encoder import encode
 
 SEEDS = (10, 11, 12, 13)
-
-
-def cases(seed: int) -> dict[str, data.CovariateShift]:
-    def gaussian(d, shift, scale):
-        return data.make_gaussian_shift(1000, 1000, d, shift, scale, seed)
-
-    def select(table, log_odds):
-        return data.make_selection_shift(
-            table, lambda rows: expit(log_odds(rows)), 1000, 1000, random_state=seed
-        )
-
-    centers = np.random.default_rng(seed).normal(0, 4, (4, 5))
-    king = data.load_king_county().drop(columns=["sale_date", "zip_code"])
-    lucas = data.load_lucas_county().drop(columns="sale_date")
-    bikes = data.load_bike_hourly().drop(columns=["date", "season"])
-    pixels = data.load_digits().iloc[:, 12:52]
-    return {
-        "mean, 2 columns": gaussian(2, [0.8, -0.4], 1),
-        "mean, 20 columns": gaussian(20, [0.2] * 20, 1),
-        "spread, 5 columns": gaussian(5, 0, [0.6, 0.8, 0.7, 1.1, 0.9]),
-        "mean and spread, 10 columns": gaussian(10, [0.5, 0.5, -0.3], [0.7, 1, 0.8]),
-        "shift inside 3 modes": data.make_mixture_shift(random_state=seed),
-        "shares of 4 modes": data.make_mixture_shift(
-            1000, 1000, centers, centers, [0.4, 0.3, 0.2, 0.1], [0.1, 0.2, 0.3, 0.4], 1, 1, seed
-        ),
-        "King County, by area and age": select(
-            king, lambda x: 1.5 * np.log(x.sqft / 1900) + (x.year_built - 1970) / 60
-        ),
-        "Lucas County, by price band": select(
-            lucas, lambda x: 1 - 2 * np.abs(np.log(x.price / 70_000)).clip(0, 1.5)
-        ),
-        "bicycles, by warmth and hour": select(
-            bikes, lambda x: 3 * (x.temp_norm - 0.5) + 0.7 * np.sin(x.hour * np.pi / 12)
-        ),
-        "King County, bounded odds of lot and rooms": select(
-            king, lambda x: np.clip(x.lot_sqft / 20_000 + x.bedrooms / 2 - 2.2, -2, 2)
-        ),
-        "40 pixels, by the ink in 8": select(
-            pixels, lambda x: np.tanh(x.iloc[:, 6:14].mean(axis=1) / 2 - 3)
-        ),
-    }
 
 
 def stacked(source, target):
@@ -105,12 +63,6 @@ def feature_search(source, target):
 
 def no_weights(source, target):
     return np.ones(len(source))
-
-
-def ratio_error(weights, shift: data.CovariateShift) -> float:
-    truth = shift.weights
-    weights = weights / weights.mean() if weights.any() else np.ones(len(truth))
-    return float(np.mean((weights - truth / truth.mean()) ** 2))
 
 
 def run() -> Iterator[Row]:
