@@ -149,13 +149,13 @@ def test_an_id_for_each_row_hides_no_copies():
 def test_most_clusters_that_are_too_weak_to_prove_are_allowed_for():
     rng = np.random.default_rng(0)
     visits = rng.normal(size=(100, 2, 30)).repeat(10, 2) + 3 * rng.normal(size=(100, 2, 300))
-    assert sum(bool(feature_test(*pair).dependence) for pair in visits) > 45  # ρ = 0.1
+    assert sum("rows count as" in feature_test(*pair).dependence for pair in visits) > 45  # ρ = 0.1
     shuffled = rng.permuted(visits, axis=2)
-    assert sum(bool(feature_test(*pair).dependence) for pair in shuffled) <= 8
+    assert sum("rows count as" in feature_test(*pair).dependence for pair in shuffled) <= 8
 
 
 @pytest.mark.parametrize("faulty", [90, 180])
 def test_a_fault_in_the_first_rows_is_not_taken_for_runs(faulty):
     pairs = np.random.default_rng(0).normal(size=(100, 2, 600))
     pairs[:, 1, :faulty] -= 5
-    assert sum(bool(feature_test(*pair).dependence) for pair in pairs) <= 8
+    assert sum("rows count as" in feature_test(*pair).dependence for pair in pairs) <= 8
