@@ -1,4 +1,4 @@
-"""What each heuristic of the importance weights buys, on 24 kinds of shift with a known ratio.
+"""What each heuristic of the importance weights buys, on 25 kinds of shift with a known ratio.
 
 The error is that of `bench_covariate_accuracy`, averaged over the draws of a kind.
 """
@@ -21,6 +21,7 @@ from shiftlearn._tuning.default_classifier import (
     maximize_evidence,
 )
 from shiftlearn._tuning.ratio_features import RatioFeatures
+from shiftlearn.datasets import make_gaussian_shift
 
 SEEDS = range(600, 610)
 
@@ -29,7 +30,6 @@ CLASSIFIER = {
     "Equal weights unless the evidence is clear": Switch(fit, "< threshold", "< -np.inf"),
     "More evidence in a wide table": Switch(fit, "np.clip(len(sets) / len(y), 1, 2)", "1"),
     "Margins in MacKay's update": Switch(sets, "np.array(margins)", "0 * np.array(margins)"),
-    "A cap on the prior variances": Switch(maximize_evidence, "MAX_VARIANCE", "np.inf"),
     "A prior variance for each column": Switch(sets, "if count > 1", "if False"),
     "Tail calibration": Switch(TailCalibration.__init__, "- LINEAR_PRIOR", "- 1e9"),
     "Its prior for linear log odds": Switch(TailCalibration.__init__, "- LINEAR_PRIOR", ""),
@@ -42,17 +42,17 @@ CLASSIFIER = {
     "Clipping at four standard deviations": Switch(features, "MAX_DEVIATIONS", "np.inf"),
     "Pulling in gross outliers": Switch(Encoder._scale, "self.keep_outliers", "True"),
 }
+SEPARATED = {"A cap on the prior variances": Switch(maximize_evidence, "MAX_VARIANCE", "np.inf")}
 search, held_out = matching.best_by_log_loss, matching.held_out_weights
 ULSIF = {
     "Two standard errors in the search": Switch(search, "MARGIN", "0"),
     "Smoothing the weights that are scored": Switch(search, "SMOOTHING", "1e-9"),
     "Holding out a bump with its row": Switch(held_out, "centers, train", "centers, centers"),
 }
-kmm, evidence = sl.KernelMeanMatching.fit, matching.kernel_evidence
+kmm = sl.KernelMeanMatching.fit
 KMM = {
     "Three widths, and not the median": Switch(kmm, '"median" if exact and', '"median" if'),
     "A penalty by the evidence": Switch(kmm, "noise / PRIORS", "np.array([2 * noise])"),
-    "The target's variance in the noise": Switch(evidence, "target.var(axis=0)", "0"),
 }
 MOMENTS = {
     "Leaving costly noise alone": Switch(matching.is_costly_noise, "SMALL_GAP", "np.inf"),
@@ -74,8 +74,21 @@ def errors(method) -> pd.Series:
     return pd.DataFrame(table).mean()
 
 
+def missed_shifts() -> pd.Series:
+    """How often a small target, three standard deviations away, leaves the weights all equal."""
+
+    def is_missed(m: int, seed: int) -> bool:
+        shift = make_gaussian_shift(1000, m, 1, 3, random_state=seed)
+        ratio = sl.ClassifierRatio(check_overlap=False)
+        return ratio.fit(shift.X_source, shift.X_target, "independent").weights_.std() < 1e-6
+
+    table = [{f"{m} target rows": is_missed(m, seed) for m in (10, 30)} for seed in range(600, 640)]
+    return pd.DataFrame(table).mean()
+
+
 def run() -> Iterator[Row]:
     yield from ablate(CLASSIFIER, partial(errors, sl.ClassifierRatio))
+    yield from ablate(SEPARATED, missed_shifts)
     yield from ablate(ULSIF, partial(errors, sl.ULSIF))
     yield from ablate(KMM, partial(errors, sl.KernelMeanMatching))
     yield from ablate(MOMENTS, partial(errors, sl.MomentMatching))

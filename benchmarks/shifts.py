@@ -65,6 +65,8 @@ def harder_cases(seed: int) -> dict[str, data.CovariateShift]:
     flights = data.load_flights().dropna().select_dtypes("number")
     lucas = data.load_lucas_county().drop(columns="sale_date")
     coded = normal.mask(rng.random(normal.shape) < 0.005, 999_999)
+    mistyped = gaussian(1000, 1000, 3, 0, [1.3, 1, 1])
+    mistyped.X_target[:2, 0] = 15
     return {
         "no shift, 5 columns": gaussian(1000, 1000, 5, 0),
         "no shift, 100 rows of 60 columns": gaussian(100, 100, 60, 0),
@@ -83,4 +85,5 @@ def harder_cases(seed: int) -> dict[str, data.CovariateShift]:
         "flights, by length and wind": select(
             flights, lambda x: 0.8 * np.log(x.miles / 900) + np.tanh(x.wind_mph / 8 - 1.3)
         ),
+        "spread, with two mistyped values": mistyped,
     }

@@ -52,8 +52,7 @@ def kernel_evidence(source: Array, target: Array, noise: float, priors: Array) -
     """
     variances, axes = np.linalg.eigh(np.atleast_2d(np.cov(source.T, bias=True)))
     variances = variances.clip(1e-12)
-    target = (target - source.mean(axis=0)) @ axes
-    z2 = target.mean(axis=0) ** 2 / (noise * np.maximum(target.var(axis=0), variances))
+    z2 = ((target.mean(axis=0) - source.mean(axis=0)) @ axes) ** 2 / (noise * variances)
     signal = np.outer(priors, variances) / noise  # e / λ
     return signal / (1 + signal) @ z2 - np.log1p(signal).sum(axis=1)
 
