@@ -1,4 +1,4 @@
-"""What each heuristic of `estimate_risk` and of `diagnose` buys."""
+"""What each heuristic of `estimate_risk` and of the trial of cures buys."""
 
 from collections.abc import Iterator
 from functools import cache
@@ -10,12 +10,12 @@ from sklearn.linear_model import LinearRegression, LogisticRegression
 
 import shiftlearn as sl
 from benchmarks.ablation import Switch, ablate
-from benchmarks.bench_diagnosis_accuracy import is_clear, tables
+from benchmarks.bench_diagnosis_accuracy import tables
 from benchmarks.bench_evaluation import gaussian
 from benchmarks.measure import Row
 from shiftlearn.datasets import plant_failure
 from shiftlearn.datasets.failures import PLANTS
-from shiftlearn.diagnosis import changes, cures, findings, fit, labelled, reference
+from shiftlearn.diagnosis import cures
 from shiftlearn.evaluation.cross_fitting import cross_fit
 
 SEEDS = range(600, 602)
@@ -24,7 +24,6 @@ risk = sl.estimate_risk
 ESTIMATE = {
     "Flattened weights for the label model": Switch(cross_fit, "FLATTENING", "1"),
     "Any weights for the label model": Switch(cross_fit, "FLATTENING", "0"),
-    "Moving into the doubly robust interval": Switch(risk, '"], low, high)', '"], None, np.inf)'),
     "Starting from the confidence": Switch(
         risk, 'clip(estimates["confidence"]', 'clip(estimates["doubly-robust"]'
     ),
@@ -32,25 +31,6 @@ ESTIMATE = {
 COVERAGE = {
     "An allowance for extrapolation": Switch(risk, "plain.std(), reach", "plain.std(), 1"),
     "A binomial floor": Switch(risk, "if metric.is_rate", "if False"),
-}
-name, judge = labelled.name_the_shift, fit.judge_fit
-VERDICTS = {
-    "A floor under the bar": Switch(findings.make_rule, "blind / 5", "0"),
-    "A linear reference": Switch(fit.examine_fit, "if ensemble or", "if True or"),
-    "No linear reference for an ensemble": Switch(fit.examine_fit, "if ensemble or", "if"),
-    "Leaves that grow with the rows": Switch(reference.leaf_size, "1, 5", "1, 1"),
-    "Ranks for the forest": Switch(reference.reference_model, 'kind == "forest"', "False"),
-    "A stricter test of the fit": Switch(judge, "1 - 2 * ALPHA", "0.9"),
-    "Testing the model's scores": Switch(changes.compare, "not (faulty or may_be_seen)", "False"),
-    "Pricing a shift by its cure": Switch(labelled._priced, "if won and", "if False and"),
-    "Hearing the trial on concept shift": Switch(
-        name, "_new_labels_beat_weights(both, gains)", "False"
-    ),
-    "Impure label shift": Switch(labelled._label_shift, "elif concept and", "elif False and"),
-    "A rise that no test explains": Switch(name, "_unexplained_rise(both, gains)", "{}"),
-    "Label shift must beat unmoved inputs": Switch(
-        changes.Comparison.classes_held, "self.pvalue if concept_moved else 0", "0"
-    ),
 }
 REPAIRS = {
     "Averaging three cures": Switch(cures.try_cures, "if tried.keys() >=", "if False and {} >="),
@@ -113,24 +93,6 @@ def interval_misses() -> pd.Series:
     return by_shift(lambda found, truth: not found.low <= truth <= found.high)
 
 
-@cache
-def planted() -> list:
-    cases = [
-        (cause, task, plant_failure(X, y, cause, task, size=300, random_state=seed))
-        for (X, y, task), cause, seed in product(tables().values(), PLANTS, SEEDS)
-    ]
-    return [(cause, case, is_clear(case, cause, task)) for cause, task, case in cases]
-
-
-def wrong_verdicts() -> pd.Series:
-    """The share of wrong verdicts for each planted cause, as in `bench_diagnosis_accuracy`."""
-    wrong = []
-    for cause, case, clear in planted():
-        named = set(sl.diagnose(*case).causes)
-        wrong.append((str(cause), named != {cause} - {None} if clear else bool(named - {cause})))
-    return pd.DataFrame(wrong).groupby(0)[1].mean()
-
-
 def repairs(labels: int, seeds: range) -> pd.DataFrame:
     """The error rates of ``.repaired`` and of the model as it was, on new target rows."""
     errors = []
@@ -155,6 +117,5 @@ def harmful_repairs() -> pd.Series:
 def run() -> Iterator[Row]:
     yield from ablate(ESTIMATE, relative_misses)
     yield from ablate(COVERAGE, interval_misses)
-    yield from ablate(VERDICTS, wrong_verdicts)
     yield from ablate(REPAIRS, repair_errors)
     yield from ablate(HARM, harmful_repairs)
