@@ -16,7 +16,7 @@ from benchmarks.ablation import Switch, ablate
 from benchmarks.measure import Row
 from shiftlearn import diagnose
 from shiftlearn.diagnosis import changes, findings, fit, labelled, reference
-from shiftlearn.diagnosis.findings import CONCEPT, COVARIATE, LABEL
+from shiftlearn.diagnosis.findings import CONCEPT, LABEL
 
 SEEDS = range(600, 660)
 
