@@ -23,14 +23,16 @@ LEVEL = {
     "Copies that are too regular": Switch(first_copies, "_too_regular(counts)", "False"),
     "Copies that are too many": Switch(first_copies, "_too_many(columns)", "False"),
     "Finding runs": Switch(runs.find_blocks, "if not time", "if True"),
-    "A laxer search before a test": Switch(find_grouping, "SEARCH_LEVEL", "0.002"),
-    "Five lags": Switch(runs._likeness, "sum(products)", "products[0]"),
-    "Both samples together": Switch(runs.find_blocks, "level), weak)", "level), weak[:0])"),
-    "Cuts that move to a jump": Switch(runs._cut_into_blocks, "min(length, n // 2) // 4", "0"),
     "Student's tails": Switch(Grouping.student, "self.independent or", "True or"),
     "Borrowing the other sample's correlation": Switch(
         Grouping.design_effects, "FEWEST_GROUPS", "0"
     ),
+}
+CLUSTERS = {
+    "A laxer search before a test": Switch(find_grouping, "SEARCH_LEVEL", "0.002"),
+    "Five lags": Switch(runs._likeness, "sum(products)", "products[0]"),
+    "Both samples together": Switch(runs.find_blocks, "level), weak)", "level), weak[:0])"),
+    "Cuts that move to a jump": Switch(runs._cut_into_blocks, "min(length, n // 2) // 4", "0"),
 }
 GROUPED_MMD = {
     "Studentising the MMD": Switch(mmd._UnitKernel.standardized, "not self.grouped", "True"),
@@ -135,6 +137,12 @@ def false_alarms() -> pd.Series:
     return rates(UNSHIFTED, partial(rejects, sl.feature_test))
 
 
+def false_alarms_in_clusters() -> pd.Series:
+    """These effects are of a point or two, so they take ten times the runs to measure."""
+    kinds = {kind: draw for kind, draw in UNSHIFTED.items() if "clusters" in kind}
+    return rates(kinds, partial(rejects, sl.feature_test), 10 * RUNS)
+
+
 def false_alarms_of_mmd() -> pd.Series:
     def draw(rng):
         groups = np.arange(300) // 10, 30 + np.arange(15)
@@ -153,6 +161,7 @@ def missed_shifts() -> pd.Series:
 
 def run() -> Iterator[Row]:
     yield from ablate(LEVEL, false_alarms)
+    yield from ablate(CLUSTERS, false_alarms_in_clusters)
     yield from ablate(GROUPED_MMD, false_alarms_of_mmd)
     yield from ablate(INDEPENDENCE, false_groups)
     yield from ablate(POWER, missed_shifts)

@@ -30,7 +30,7 @@ def fit_ridge(X: Array, y: Array, penalty: float) -> Array:
         # In such unlike units, round-off in the large columns would swamp the small ones.
         return tikhonov(X, y, penalty, np.eye(d), prior=np.zeros(d))
     if X.size > LARGE and penalty > 1e-7 * variances.sum():
-        # The normal equations are several times quicker, and this penalty keeps them accurate.
+        # The normal equations are quicker, and this penalty keeps them accurate.
         if d > n:
             return np.linalg.solve(X @ X.T + n * penalty * np.eye(n), y) @ X
         return np.linalg.solve(X.T @ X + n * penalty * np.eye(d), y @ X)
