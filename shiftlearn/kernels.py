@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator
 from typing import Any, Self
 
 import numpy as np
-from scipy.linalg import lapack
 from scipy.spatial.distance import pdist
 
 from shiftlearn._data import Array, Seed, as_vector, check_range
@@ -87,11 +86,17 @@ class KernelFeatures:
 
     def fit(self, X: Array) -> Self:
         K = gaussian_kernel(X, X, self.bandwidth)
-        np.fill_diagonal(K, 1)  # exactly, or round-off would choose the first landmark
-        factor, order, needed, _ = lapack.dpstrf(K, self.tol)
-        rank = min(self.rank, needed)
-        self.landmarks_ = X[order[:rank] - 1]  # LAPACK counts from 1
-        self.whitening_ = np.linalg.inv(np.triu(factor[:rank, :rank]))
+        factor, unexplained = np.zeros((min(self.rank, len(X)), len(X))), np.ones(len(X))
+        chosen: list[int] = []
+        for k in range(len(factor)):
+            i = int(unexplained.argmax())
+            if unexplained[i] <= self.tol:
+                break
+            factor[k] = (K[i] - factor[:k, i] @ factor[:k]) / np.sqrt(unexplained[i])
+            unexplained -= factor[k] ** 2
+            chosen.append(i)
+        self.landmarks_ = X[chosen]
+        self.whitening_ = np.linalg.inv(np.triu(factor[: len(chosen), chosen]))
         return self
 
     def transform(self, X: Array) -> Array:
