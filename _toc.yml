@@ -55,4 +55,5 @@ parts:
       - file: docs/sandbox
       - file: docs/assignments
       - file: docs/performance
+      - file: docs/heuristics
       - file: docs/contributing
