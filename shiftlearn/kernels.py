@@ -86,6 +86,8 @@ class KernelFeatures:
 
     def fit(self, X: Array) -> Self:
         K = gaussian_kernel(X, X, self.bandwidth)
+        np.fill_diagonal(K, 1)  # exactly, or round-off could choose one landmark again and again
+        # LAPACK's routine cannot stop at a rank, and SciPy's threads would compete with NumPy's.
         factor, unexplained = np.zeros((min(self.rank, len(X)), len(X))), np.ones(len(X))
         chosen: list[int] = []
         for k in range(len(factor)):

@@ -61,6 +61,14 @@ def test_kernel_and_its_features_far_from_the_origin():
     assert features.shape[1] < 100 and np.abs(features @ features.T - exact).max() < 2e-6
 
 
+@pytest.mark.parametrize("bandwidth", [1e-8, 1e-10])
+def test_a_kernel_narrower_than_round_off_takes_each_landmark_once(bandwidth):
+    X = np.random.default_rng(0).normal(size=(50, 5))
+    features = kernels.KernelFeatures(bandwidth).fit(X)
+    assert np.array_equal(features.landmarks_, X)
+    assert np.array_equal(features.whitening_, np.eye(50))
+
+
 def test_median_bandwidth_ignores_repeated_rows():
     assert kernels.median_bandwidth(np.array([[0.0]] * 9 + [[3.0]])) == 3
 
