@@ -39,6 +39,11 @@ class Switch(NamedTuple):
             self.function.__code__ = code
 
 
+def mean_by_case(results: list[tuple[str, Any]]) -> pd.Series:
+    """Each case's mean error, from a pair of the case's name and an error for each draw."""
+    return pd.DataFrame(results, columns=["case", "error"]).groupby("case")["error"].mean()
+
+
 def ablate(switches: dict[str, Switch], errors: Callable[[], pd.Series]) -> Iterator[Row]:
     """Each heuristic on the case that it helps most, and its geometric mean effect on them all."""
     kept = errors()

@@ -9,7 +9,7 @@ from sklearn.base import clone
 from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
 
 import shiftlearn as sl
-from benchmarks.ablation import Switch, ablate
+from benchmarks.ablation import Switch, ablate, mean_by_case
 from benchmarks.label_tasks import CLASSIFIERS, cross_fit, shifted_rows, split, tasks
 from benchmarks.measure import Row
 from shiftlearn.datasets import draw_label_shift
@@ -59,7 +59,7 @@ def by_kind(measure) -> pd.Series:
         for seed in SEEDS
         for kind, y, source, target, truth in scored_shifts(seed)
     ]
-    return pd.DataFrame(rows).groupby(0)[1].mean()
+    return mean_by_case(rows)
 
 
 def squared_errors() -> pd.Series:
@@ -123,7 +123,7 @@ def changed_decisions() -> pd.Series:
             old, rare = clone(model).fit(X[:2000], y[:2000]), X[4000:][y[4000:]]
             new = sl.RecalibratedClassifier(old).fit(X[2000:4000], y[2000:4000], "independent")
             shares.append((name, np.mean(new.predict(rare) != old.predict(rare))))
-    return pd.DataFrame(shares).groupby(0)[1].mean()
+    return mean_by_case(shares)
 
 
 def run() -> Iterator[Row]:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.signal import lfilter
 
-from benchmarks.ablation import Switch, ablate
+from benchmarks.ablation import Switch, ablate, mean_by_case
 from benchmarks.measure import Row
 from shiftlearn import CusumMonitor, MartingaleMonitor
 from shiftlearn.datasets import load_bike_hourly
@@ -89,7 +89,7 @@ def false_alarms(make_monitor) -> pd.Series:
             with suppress(ValueError):
                 result = make_monitor(len(stream)).fit(reference).watch(stream)
                 alarms.append((kind, result.alarm is not None))
-    return pd.DataFrame(alarms).groupby(0)[1].mean()
+    return mean_by_case(alarms)
 
 
 def delays() -> pd.Series:
@@ -105,7 +105,7 @@ def delays() -> pd.Series:
         for kind, (reference, stream) in changes.items():
             position = CusumMonitor().fit(reference).watch(stream).position
             days.append((kind, 365 if position is None else position + 1))
-    return pd.DataFrame(days).groupby(0)[1].mean()
+    return mean_by_case(days)
 
 
 def run() -> Iterator[Row]:

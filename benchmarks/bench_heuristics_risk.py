@@ -9,7 +9,7 @@ import pandas as pd
 from sklearn.linear_model import LinearRegression, LogisticRegression
 
 import shiftlearn as sl
-from benchmarks.ablation import Switch, ablate
+from benchmarks.ablation import Switch, ablate, mean_by_case
 from benchmarks.bench_diagnosis_accuracy import tables
 from benchmarks.bench_evaluation import gaussian
 from benchmarks.measure import Row
@@ -82,7 +82,7 @@ def by_shift(error) -> pd.Series:
         (kind, error(risk(*arguments, ratio=ratio, groups="independent"), truth))
         for kind, arguments, ratio, truth in covariate_shifts()
     ]
-    return pd.DataFrame(errors).groupby(0)[1].mean()
+    return mean_by_case(errors)
 
 
 def relative_misses() -> pd.Series:

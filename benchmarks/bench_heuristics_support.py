@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 import shiftlearn as sl
-from benchmarks.ablation import Switch, ablate
+from benchmarks.ablation import Switch, ablate, mean_by_case
 from benchmarks.measure import Row
 from shiftlearn._tuning.support_factor import SupportFactor
 from shiftlearn.covariate import support
@@ -106,7 +106,7 @@ def regression_errors() -> pd.Series:
         errors.append(
             (f"{n} rows of {name}", np.mean((model.predict(X[new]) - y[new]) ** 2) / y.var())
         )
-    return pd.DataFrame(errors).groupby(0)[1].mean()
+    return mean_by_case(errors)
 
 
 def run() -> Iterator[Row]:
